@@ -1,0 +1,85 @@
+"""Opening the files that users hand over, and the error that their mistakes raise."""
+
+import gzip
+import tomllib
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+DATA_DIR = Path(__file__).parent / "data"
+
+
+class CragError(ValueError):
+    """A mistake in the input. The message is one line and names the cause."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefixes any CragError raised inside with the file or entry it is about."""
+    try:
+        yield
+    except CragError as error:
+        raise CragError(f"{place}: {error}") from None
+
+
+def read_text(path: Path) -> str:
+    """Reads a UTF-8 file, gzipped if its name ends in .gz."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read()
+    except UnicodeDecodeError:
+        raise CragError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise CragError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    if "\0" in text:
+        raise CragError(f"{path}: holds NUL bytes, so it is not text; save it as UTF-8")
+    return text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise CragError(f"{path}: not valid TOML: {error}") from None
+
+
+def as_table(value: Any, allowed: Collection[str] | None = None) -> dict[str, Any]:
+    """Checks that a TOML value is a table of the allowed keys, and lower-cases them."""
+    if not isinstance(value, dict):
+        raise CragError(f"expected a table, got {value!r}")
+    table = {}
+    for key, item in value.items():
+        name = key.strip().lower()
+        if allowed is not None and name not in allowed:
+            raise CragError(f"unknown key {key!r}; expected {', '.join(allowed)}")
+        if name in table:
+            raise CragError(f"{name!r} is given twice")
+        table[name] = item
+    return table
+
+
+def as_string(value: Any, name: str) -> str:
+    """Checks for one printable line, so that it can go to a terminal as it is."""
+    text = " ".join(value.split()) if isinstance(value, str) else ""
+    if not text or not text.isprintable():
+        raise CragError(f"{name} must be printable text in quotes, got {value!r}")
+    return text
+
+
+def as_strings(value: Any, name: str) -> list[str]:
+    """Takes a list of strings, or one string in place of a list of one."""
+    return [as_string(item, name) for item in (value if isinstance(value, list) else [value])]
+
+
+def as_number(value: Any, name: str, low: float, high: float) -> float:
+    try:
+        # Through str, so that a quoted number passes and true does not.
+        number = float(str(value))
+    except ValueError:
+        number = float("nan")
+    if not low <= number <= high:
+        raise CragError(f"{name} must be a number from {low:g} to {high:g}, got {value!r}")
+    return number

@@ -1,0 +1,29 @@
+"""The one tokeniser, shared by corpora and wordings so that their words match."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+Sentence = Sequence[str]
+
+_WORD = re.compile(r"\w+(?:['-]\w+)*")
+_MARKUP = re.compile(r"<+/?[A-Za-z][^<>\n]*>+")
+_SENTENCE_END = re.compile(r"[.?!][\"')]?\s|\n")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without punctuation: "Well, I didn't." is well, i, didn't."""
+    return _WORD.findall(_normalise(text))
+
+
+def sentences(utterances: Iterable[str]) -> list[Sentence]:
+    """Splits utterances into sentences of words, leaving out markup such as <laughter>."""
+    text = _normalise(_MARKUP.sub(" ", "\n".join(utterances)))
+    return list(filter(None, map(_WORD.findall, _SENTENCE_END.split(text))))
+
+
+def _normalise(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower()
+    return text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace(
+        "\N{RIGHT DOUBLE QUOTATION MARK}", '"'
+    )
