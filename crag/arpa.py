@@ -112,7 +112,7 @@ def _entry(number: int, line: str, order: int) -> _Entry:
         log_backoff = float(fields[-1]) if len(fields) == order + 2 else 0.0
     except (ValueError, IndexError):
         log_prob = log_backoff = math.nan
-    if not (order < len(fields) <= order + 2 and log_prob <= 0 and log_backoff < math.inf):
+    if not (order < len(fields) <= order + 2 and log_prob <= 0 and log_backoff < -LOG_ZERO):
         raise CragError(
             f"line {number}: expected a log probability of at most 0, a {order}-gram"
             f" and an optional back-off weight, got {line!r}"

@@ -53,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         run = _evaluate if options.evaluate else _converse
         print(run(options, grammar, library), flush=True)
+        for note in library.notes:
+            print("crag:", note, file=sys.stderr)
     except BrokenPipeError:
         return 0  # The reader, such as `head`, has seen enough.
     except (CragError, flags.Error, OSError) as error:

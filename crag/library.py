@@ -1,6 +1,5 @@
 """The models that a set of corpora gives, and their mixture for a character (section 5)."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -24,8 +23,6 @@ _SWITCHBOARD = ("swda/utterances.tsv.gz", "switchboard_sample/transcript")
 _QUESTIONNAIRE_SCALES = {"big5_persuasion": (1, 5), "big5_casino": (1, 7)}
 _TRAIT_MODELS = [f"{trait}_{one}" for trait, one in product(TRAITS, LEVELS)]
 
-_log = logging.getLogger(__name__)
-
 
 class Library:
     """Finds corpora, and trains each model or takes it from the cache when it is first needed.
@@ -36,6 +33,10 @@ class Library:
         general_model: A text or ARPA file to use in place of Switchboard.
         domain_model: A text or ARPA file to use in place of the film talk in the base model.
         personality_weight: The personality model's weight against the base model.
+
+    Attributes:
+        scored_corpora: The corpora with Big Five scores that `corpus_dir` holds.
+        notes: Where the film talk has had to stand in so far, for the user to read.
     """
 
     def __init__(
@@ -52,13 +53,14 @@ class Library:
         self._trait_texts: dict[str, Path] = {}
         self._models: dict[tuple[Source, ...], NgramModel] = {}
         self.scored_corpora: list[ScoredCorpus] = []
+        self.notes: list[str] = []
         self._corpus_dir = None if corpus_dir is None else Path(corpus_dir).expanduser()
         if self._corpus_dir:
             self._find_corpora(self._corpus_dir)
         if general_model:
             self._general = [Source(Path(general_model).expanduser())]
         if self._corpus_dir and not self._general:
-            _log.warning("%s has no general text, so the base is in-domain text alone", corpus_dir)
+            self.notes.append(f"{corpus_dir} has no general text, so the base is in-domain alone")
 
     def mixture(self, character: Character) -> Mixture:
         """Section 5.5: the base and personality models, to which a speaker adds the cache."""
@@ -90,9 +92,9 @@ class Library:
         if not corpora and not self._trait_texts:
             corpora = [_FILM_TALK_SCORED]
             if self._corpus_dir:
-                _log.warning(
-                    "%s has no text by personality, so traits come from the built-in film talk",
-                    self._corpus_dir,
+                self.notes.append(
+                    f"{self._corpus_dir} has no text by personality,"
+                    " so traits come from the built-in film talk"
                 )
         files = [file for corpus in corpora for file in (corpus.utterances, corpus.speakers)]
         recipe = [(corpus.lowest, corpus.highest) for corpus in corpora], list(self._trait_texts)
@@ -114,7 +116,7 @@ class Library:
 
     def _find_corpora(self, folder: Path) -> None:
         if not folder.is_dir():
-            raise CragError(f"{folder}: no such folder")
+            raise CragError(f"{folder}: not a folder")
         general = [folder / name for name in _SWITCHBOARD if (folder / name).is_file()][:1]
         for path in sorted(folder.iterdir()):
             name = path.name.lower()

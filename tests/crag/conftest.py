@@ -1,0 +1,26 @@
+import pytest
+
+import crag
+
+
+@pytest.fixture(scope="session")
+def grammar():
+    return crag.Grammar()
+
+
+@pytest.fixture(scope="session")
+def corpus_dir(shared_dir):
+    return shared_dir / "data" / "crag"
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes, exactly as given, to a temporary file and returns its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
