@@ -76,6 +76,8 @@ def _read_scores(corpus: ScoredCorpus) -> dict[str, dict[str, float]]:
     for line, (speaker, *cells) in table.rows("speaker", *columns):
         scores = {}
         with located(f"{corpus.speakers}: line {line}"):
+            if not speaker:
+                raise CragError("the speaker is missing")
             for trait, column, cell in zip(TRAITS, columns, cells, strict=True):
                 # No score reaches 1,000, so a comma can only be a decimal comma.
                 raw = as_number(cell.replace(",", "."), column, *scale)
@@ -111,7 +113,7 @@ def _said_under_persona(path: Path, persona: Sequence[str]) -> list[str]:
     wanted = {tuple(words(sentence)) for sentence in persona}
     profiles: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     utterances = []
-    for number, line in enumerate(read_text(path).replace("\u2019", "'").split("\n"), 1):
+    for number, line in enumerate(read_text(path).replace("’", "'").split("\n"), 1):
         if not line.strip():
             continue
         match = _PERSONA_CHAT_LINE.match(line)

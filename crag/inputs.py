@@ -63,8 +63,10 @@ def as_table(value: Any, allowed: Collection[str] | None = None) -> dict[str, An
 
 def as_string(value: Any, name: str) -> str:
     """Checks for one printable line, so that it can go to a terminal as it is."""
+    if value is None:
+        raise CragError(f"{name} is missing")
     text = " ".join(value.split()) if isinstance(value, str) else ""
-    if not text or not text.isprintable():
+    if not text or not text.replace("\N{ZERO WIDTH JOINER}", "").isprintable():  # Joins emoji.
         raise CragError(f"{name} must be printable text in quotes, got {value!r}")
     return text
 

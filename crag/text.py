@@ -1,5 +1,6 @@
 """The one tokeniser, shared by corpora and wordings so that their words match."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -18,12 +19,10 @@ def words(text: str) -> list[str]:
 
 def sentences(utterances: Iterable[str]) -> list[Sentence]:
     """Splits utterances into sentences of words, leaving out markup such as <laughter>."""
-    text = _normalise(_MARKUP.sub(" ", "\n".join(utterances)))
+    text = _normalise(html.unescape(_MARKUP.sub(" ", "\n".join(utterances))))
     return list(filter(None, map(_WORD.findall, _SENTENCE_END.split(text))))
 
 
 def _normalise(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).lower()
-    return text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace(
-        "\N{RIGHT DOUBLE QUOTATION MARK}", '"'
-    )
+    return text.replace("’", "'").replace("”", '"')

@@ -23,6 +23,11 @@ def test_reads_a_file_however_it_was_saved(write, resave):
     assert eddie.agenda[-1] == ("effects", "positive")
 
 
+def test_a_name_may_hold_joined_emoji(write):
+    name = "Stan \U0001f469\u200d\U0001f52c"
+    assert crag.load_characters(write("c.toml", TEXT.replace("Stan", name)))[0].name == name
+
+
 def test_borrowed_files_are_relative_to_the_character_file(write, tmp_path):
     path = write("cast/c.toml", TEXT.replace('{ speaker = "stan" }', '"stan.txt"'))
     assert crag.load_characters(path)[0].borrow == crag.Source(tmp_path / "cast" / "stan.txt")
@@ -41,6 +46,7 @@ def test_borrowed_files_are_relative_to_the_character_file(write, tmp_path):
         ("extraversion = 75", "extroversion = 75", "unknown key 'extroversion'"),
         ("= 0.05", "= 5", "alignment must be a number from 0 to 1"),
         ('"Stan"', '"St\\u001b[2Jan"', "name must be printable"),
+        ('name = "Stan"', "", "character 1: name is missing"),
         ('"positive"', '"good"', "polarity must be positive or negative"),
         ('"music"', '"Film"', "'film' is on the agenda twice"),
         ('{ topic = "film", polarity = "negative" }', '"film"', "expected a table, got 'film'"),

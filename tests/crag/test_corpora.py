@@ -25,8 +25,8 @@ def said(path, **picks):
 
 @each_way_of_saving
 def test_plain_text(write, resave):
-    text = "I didn’t like it. <laughter> Uh-huh!\n“A cafe\u0301?” Yes, 2.5 stars\n"
-    expected = ["i didn't like it", "uh-huh", "a café", "yes 2 5 stars"]
+    text = "I didn’t like it. <laughter> Uh-huh!\n“A cafe\u0301?” It&#39;s&nbsp;fine\n"
+    expected = ["i didn't like it", "uh-huh", "a café", "it's fine"]
     assert said(write("a.txt", resave(text))) == expected
 
 
@@ -99,6 +99,7 @@ def test_emotional_stability_is_reversed(write):
         ("A\t50\t50\t150\t50\t50\n", "line 2: openness must be a number from 0 to 100"),
         ("A\t1\t2\t3\t4\t5\n", "no score is above 5; rescale"),
         ("A\t50\t50\t50\t50\t50\nA\t9\t9\t9\t9\t9\n", "line 3: speaker 'A' was given other"),
+        ("\t50\t50\t50\t50\t50\n", "line 2: the speaker is missing"),
         ("Z\t50\t50\t50\t50\t50\n", "no words by anyone"),
     ],
 )
