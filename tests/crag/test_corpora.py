@@ -25,7 +25,7 @@ def said(path, **picks):
 
 @each_way_of_saving
 def test_plain_text(write, resave):
-    text = "I didn’t like it. <laughter> Uh-huh!\n“A cafe\u0301?” It&#39;s&nbsp;fine\n"
+    text = "I didn’t like it. <laughter> Uh-huh!\n“A cafe\u0301?” It&#39;s&#160;fine\n"
     expected = ["i didn't like it", "uh-huh", "a café", "it's fine"]
     assert said(write("a.txt", resave(text))) == expected
 
