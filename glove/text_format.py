@@ -1,0 +1,120 @@
+"""GloVe's text format, one `word value value ...` a line, read as a stream."""
+
+import codecs
+import gzip
+import itertools
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+
+
+class WordVectorsError(ValueError):
+    """A vectors file that can't be used. The message says why."""
+
+
+class WordVectors(NamedTuple):
+    words: list[str]
+    vectors: np.ndarray  # (words, dimension) float32
+
+
+def read_vectors(path: Path, wanted: Collection[str], common_words: int = 0) -> WordVectors:
+    """Reads the `wanted` words, and the first `common_words` lower-case ones, in file order.
+
+    `path` is a .txt, .gz or .zip. GloVe lists the commonest words first.
+    """
+    try:
+        with _open(path) as stream:
+            words, rows = _select(path, stream, {word.encode() for word in wanted}, common_words)
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise WordVectorsError(f"{path} is damaged or incomplete: {error}.") from error
+    if not rows:
+        raise WordVectorsError(f"{path} has a vector for none of the words needed.")
+    return WordVectors(words, np.stack(rows))
+
+
+def write_vectors(path: Path, table: WordVectors) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for word, vector in zip(table.words, table.vectors.tolist(), strict=True):
+            print(word, *(f"{value:.5g}" for value in vector), file=file)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    suffix = path.suffix.lower()
+    if suffix != ".zip":
+        with gzip.open(path) if suffix == ".gz" else path.open("rb") as stream:
+            yield stream
+        return
+    with zipfile.ZipFile(path) as archive:
+        names = [
+            name
+            for name in archive.namelist()
+            if name.lower().endswith((".txt", ".vec")) and not name.startswith("__MACOSX/")
+        ]
+        chosen = [name for name in names if "300d" in name] or names
+        if len(chosen) != 1:
+            raise WordVectorsError(f"{path} should hold one 300d text file, but holds {names}.")
+        with archive.open(chosen[0]) as member:
+            yield member
+
+
+def _select(
+    path: Path, stream: Iterator[bytes], wanted: set[bytes], common_words: int
+) -> tuple[list[str], list[np.ndarray]]:
+    dimension, lines = _vector_lines(path, stream)
+    kept: dict[bytes, np.ndarray] = {}
+    for number, line in lines:
+        # Most lines are never split: of 1.9 million, a few tens of thousands are needed.
+        word = line.split(maxsplit=1)[0]
+        common = common_words > 0 and word.isalnum() and word == word.lower()
+        if word in kept or not (common or word in wanted):
+            continue
+        values = line.split()[1:]
+        if len(values) > dimension and not _is_number(values[0]):
+            continue  # A token with spaces in it, such as ". . ." in the 840B release.
+        kept[word] = _parse(values, dimension, f"{path}, line {number}")
+        common_words -= common
+    return [word.decode() for word in kept], list(kept.values())
+
+
+def _vector_lines(path: Path, stream: Iterator[bytes]) -> tuple[int, Iterator[tuple[int, bytes]]]:
+    """The dimension, and the numbered lines that hold vectors."""
+    start = next(stream, b"").removeprefix(codecs.BOM_UTF8)
+    numbered = enumerate(itertools.chain([start], stream), 1)
+    lines = ((number, line) for number, line in numbered if line and not line.isspace())
+    first = next(lines, (1, b""))
+    fields = first[1].split()
+    if len(fields) == 2 and all(field.isdigit() for field in fields):
+        return int(fields[1]), lines  # word2vec's header: the count and the dimension.
+    dimension = len(list(itertools.takewhile(_is_number, reversed(fields[1:]))))
+    if not dimension:
+        raise WordVectorsError(
+            f"{path}, line {first[0]}: expected a word and its values, as UTF-8 text with spaces "
+            "between them."
+        )
+    return dimension, itertools.chain([first], lines)
+
+
+def _parse(values: list[bytes], dimension: int, place: str) -> np.ndarray:
+    if len(values) != dimension:
+        raise WordVectorsError(f"{place}: expected {dimension} values, found {len(values)}.")
+    try:
+        vector = np.array(values, dtype="float32")
+    except ValueError as error:
+        raise WordVectorsError(f"{place}: {error}.") from error
+    if not np.isfinite(vector).all():
+        raise WordVectorsError(f"{place}: a value is not a finite number.")
+    return vector
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,100 @@
+"""Runs a function over padded rows without paying for the padding or for repeats.
+
+A `Plan` is made on the host, where the lengths are known, and travels with the batch.
+It changes how long a result takes, never the result.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import keras
+import numpy as np
+from keras import ops
+
+from models.masking import Tensor, length_mask
+
+
+class Group(NamedTuple):
+    """Rows of similar length. None is empty, which cuDNN would reject."""
+
+    rows: Tensor  # (R,)
+    mask: Tensor  # (R, W), where W is the width that these rows need
+
+
+class Plan(NamedTuple):
+    groups: tuple[Group, ...]
+    restore: Tensor  # (N,) where each row's result lies among the groups' results
+
+
+def round_size(size: int) -> int:
+    """Rounds a dimension up to one of a few sizes on JAX, which compiles every shape."""
+    if keras.backend.backend() == "tensorflow":
+        return size
+    step = max(4, 1 << max(size.bit_length() - 3, 0))
+    return -(-size // step) * step
+
+
+def distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns one position for each distinct row, and which of those each row equals."""
+    array = np.ascontiguousarray(array)
+    keys = array.view(f"V{array.shape[1] * array.itemsize}")[:, 0]
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first, inverse
+
+
+def plan_groups(
+    lengths: np.ndarray, width: int, group_count: int, keys: np.ndarray | None = None
+) -> Plan:
+    """Splits the non-empty rows by length into `group_count` groups of one size.
+
+    Rows with equal `keys`, an (N, any) array, are computed once.
+    """
+    lengths = lengths.ravel()
+    everything = np.arange(len(lengths))
+    first, inverse = (everything, everything) if keys is None else distinct_rows(keys)
+    rows = first[lengths[first] > 0]
+    rows = rows[np.argsort(lengths[rows], kind="stable")]
+
+    spare = round_size(-(-len(rows) // group_count)) * group_count - len(rows)
+    rows = np.pad(rows, (spare, 0), mode="edge").astype("int32")
+    positions = np.zeros(len(lengths), "int32")
+    positions[rows] = np.arange(len(rows))
+
+    groups = []
+    for group in np.split(rows, group_count):
+        group_width = min(round_size(int(lengths[group[-1]])), width)
+        groups.append(Group(group, np.arange(group_width) < lengths[group, None]))
+    return Plan(tuple(groups), positions[first[inverse]])
+
+
+def map_rows(
+    function: Callable[..., Tensor], arrays: Sequence[Tensor], lengths: Tensor, plan: Plan | None
+) -> Tensor:
+    """Applies `function(*arrays, mask)` to every row of the (B, S, T, ...) `arrays`.
+
+    `function` maps (R, W, ...) arrays to (R, D) or (R, W, D). The result is (B, S, D)
+    or (B, S, T, D), and is arbitrary but finite wherever the (B, S) `lengths` say padding.
+    """
+    batch, slots, width = ops.shape(arrays[0])[:3]
+    arrays = [ops.reshape(array, (-1, width, *array.shape[3:])) for array in arrays]
+    if plan is None:
+        # An empty row gets one live position, since cuDNN rejects wholly masked rows.
+        mask = length_mask(ops.maximum(ops.reshape(lengths, (-1,)), 1), width)
+        results = function(*arrays, mask)
+    else:
+        parts = [_map_group(function, arrays, group, width) for group in plan.groups]
+        results = ops.take(ops.concatenate(parts, axis=0), plan.restore, axis=0)
+    positions = (width,) if len(results.shape) == 3 else ()
+    return ops.reshape(results, (batch, slots, *positions, results.shape[-1]))
+
+
+def _map_group(
+    function: Callable[..., Tensor], arrays: Sequence[Tensor], group: Group, width: Tensor
+) -> Tensor:
+    group_width = ops.shape(group.mask)[1]
+    trimmed = [ops.take(array, group.rows, axis=0)[:, :group_width] for array in arrays]
+    results = function(*trimmed, group.mask)
+    if len(results.shape) == 2:
+        return results
+    padded = ops.pad(results, ((0, 0), (0, width - group_width), (0, 0)))
+    return ops.reshape(padded, (-1, width, results.shape[-1]))

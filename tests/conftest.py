@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared_dir():
+    path = Path(os.environ.get("PMPC_SHARED_DIR", ROOT.parent / "shared"))
+    if not path.is_dir():
+        pytest.skip(f"{path} is absent; set PMPC_SHARED_DIR to the folder of shared files")
+    return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PMPC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("PMPC_DATA_DIR", raising=False)
+        patch.delenv("PMPC_GLOVE", raising=False)
+        yield
