@@ -1,0 +1,87 @@
+"""The little that differs between TensorFlow and JAX, and between a CPU and a GPU."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+
+
+@functools.cache
+def on_gpu() -> bool:
+    if ON_TENSORFLOW:
+        return bool(tf.config.list_physical_devices("GPU"))
+    return bool(keras.distribution.list_devices()[0].startswith("gpu"))
+
+
+def group_count(rows: int, width: int) -> int:
+    """Into how many groups of similar length to split a padded batch of sentences."""
+    # Each group is traced apart, a GPU needs large ones to stay busy, and JAX compiles
+    # every mix of their widths.
+    worthwhile = min(rows // (256 if on_gpu() else 48), rows * width // 4000)
+    return max(1, min(worthwhile, 4 if ON_TENSORFLOW else 2))
+
+
+def set_mixed_precision(model: keras.Model, enabled: bool) -> None:
+    """Makes a model's pretrained backbone, if it has one, compute in float16 or in float32."""
+    for part in (model.encoder, model.scorer):
+        if hasattr(part, "backbone"):
+            for layer in part.backbone._flatten_layers():
+                layer.dtype_policy = "mixed_float16" if enabled else "float32"
+
+
+def loose_spec(array: np.ndarray) -> tf.TensorSpec:
+    """Leaves every size open but a vector's width, so that one trace serves all batches."""
+    shape: list[int | None] = [None] * array.ndim
+    if array.dtype.kind == "f" and array.ndim > 1:
+        shape[-1] = array.shape[-1]
+    return tf.TensorSpec(shape, array.dtype)
+
+
+def compile_inference(
+    owner: keras.layers.Layer, function: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Compiles a function of `owner`'s current weights. NumPy arrays go in and come out."""
+    if not ON_TENSORFLOW:
+        model = _Call(owner, function)
+        return lambda *arrays: model.predict_on_batch(arrays)
+
+    traced = None
+    tracing = threading.Lock()
+
+    def run(*arrays: Any) -> np.ndarray:
+        nonlocal traced
+        with tracing:
+            if traced is None:
+                signature = tf.nest.map_structure(loose_spec, arrays)
+                traced = tf.function(function, autograph=False).get_concrete_function(*signature)
+        arrays = tf.nest.map_structure(tf.convert_to_tensor, arrays)
+        return traced(*arrays).numpy()
+
+    return run
+
+
+def overlapped(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    """`map`, two items at a time: one batch alone leaves a core, or a GPU, waiting."""
+    # On JAX, Keras swaps a model's state while it traces, which two threads may not do.
+    with ThreadPoolExecutor(2 if ON_TENSORFLOW else 1) as pool:
+        yield from pool.map(function, items)
+
+
+class _Call(keras.Model):
+    """Lets Keras pass `owner`'s weights into a JAX function, which may hold no state."""
+
+    def __init__(self, owner: keras.layers.Layer, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.owner = owner
+        self.function = function
+        self.built = True
+
+    def call(self, arrays: tuple[Any, ...]) -> Any:
+        return self.function(*arrays)

@@ -1,0 +1,1 @@
+"""The PMPC data set: finding it, reading it and drawing its candidates."""

@@ -1,0 +1,133 @@
+"""The data of one run: where it comes from, its splits, its word vectors and its checksums."""
+
+import hashlib
+import itertools
+import os
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import glove
+from pmpc.data import folder, sample
+from pmpc.data.examples import Split
+from pmpc.errors import UserError
+from pmpc.files import cache_dir, sha256
+
+END_OF_SENTENCE = "_eos_"
+UNKNOWN = "_unk_"
+# Kept beyond the data's own words, so that a saved model can read new text.
+COMMON_WORDS = 50_000
+MIN_COVERAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The data flags. Files are found, fetched and read when first needed."""
+
+    dataset: str = "personachat"
+    data_dir: str | None = None
+    glove: str | None = None
+    train_personas: str = "revised"
+    eval_personas: str = "revised"
+    distractors: str = "different"
+    candidates: tuple[int, ...] = (10, 100)
+
+    def __post_init__(self) -> None:
+        if self.dataset == "sample" and self.data_dir:
+            raise UserError("--dataset=sample brings its own dialogues. Drop it or --data_dir.")
+
+    @cached_property
+    def path(self) -> Path:
+        if self.dataset == "sample":
+            return sample.sample_dir()
+        if given := self.data_dir or os.environ.get("PMPC_DATA_DIR"):
+            return Path(given).expanduser()
+        from pmpc.data.downloads import fetch_personachat
+
+        return fetch_personachat()
+
+    def personas_of(self, split: str) -> str:
+        return self.train_personas if split == "train" else self.eval_personas
+
+    @cached_property
+    def train(self) -> Split:
+        # The rule is about evaluation; training always meets the same distractors.
+        return folder.load_candidates(
+            self.path, "train", self.train_personas, folder.TRAIN_SIZES, "different"
+        )
+
+    @cached_property
+    def valid(self) -> Split:
+        return self._evaluation_split("valid")
+
+    @cached_property
+    def test(self) -> Split | None:
+        """None where the folder has no test split, as in ConvAI2."""
+        try:
+            return self._evaluation_split("test")
+        except folder.MissingSplitError:
+            return None
+
+    def _evaluation_split(self, name: str) -> Split:
+        return folder.load_candidates(
+            self.path, name, self.eval_personas, self.candidates, self.distractors
+        )
+
+    @cached_property
+    def word_vectors(self) -> "glove.WordVectors":
+        """Vectors for the words of all splits, and for the commonest others."""
+        splits = [split for split in (self.train, self.valid, self.test) if split]
+        texts = itertools.chain(*(itertools.chain(s.contexts, s.personas) for s in splits))
+        counts = Counter(" ".join(itertools.chain.from_iterable(texts)).split(" "))
+        path = self._vectors_path()
+        wanted = {*counts, END_OF_SENTENCE, UNKNOWN}
+        table = glove.load_vectors(path, wanted, cache_dir() / "vectors", COMMON_WORDS)
+        coverage = sum(counts[word] for word in table.words) / counts.total()
+        if coverage < MIN_COVERAGE:
+            raise UserError(
+                f"{path} has vectors for only {coverage:.1%} of the data's words. "
+                "Pass lower-case English vectors as --glove."
+            )
+        return table
+
+    def _vectors_path(self) -> Path:
+        if self.dataset == "sample" and not self.glove:
+            return self.path / sample.VECTORS_FILE
+        given = self.glove or os.environ.get("PMPC_GLOVE") or glove.DEFAULT_RELEASE
+        path = Path(given).expanduser()
+        if path.is_file():
+            return path
+        if given not in glove.RELEASES:
+            raise UserError(f"The word vectors file {path} does not exist.")
+        from pmpc.data.downloads import fetch_glove
+
+        return fetch_glove(given)
+
+    def training_record(self, with_vectors: bool) -> dict[str, Any]:
+        """What decides the trained model: the train data, and the valid data that selects it."""
+        record = self._record("train", "valid")
+        record |= {"train_personas": self.train_personas, "selection_size": min(self.candidates)}
+        if with_vectors:
+            words, vectors = self.word_vectors
+            digest = hashlib.sha256("\n".join(words).encode() + vectors.tobytes())
+            record["checksums"]["word_vectors"] = digest.hexdigest()
+        return record
+
+    def evaluation_record(self) -> dict[str, Any]:
+        record = self._record("valid", "test") if self.test else self._record("valid")
+        return record | {"candidates": list(self.candidates)}
+
+    def _record(self, *splits: str) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset,
+            "eval_personas": self.eval_personas,
+            "distractors": self.distractors,
+            "checksums": {
+                path.name: sha256(path)
+                for split in splits
+                for paths in folder.find_files(self.path, split, self.personas_of(split))
+                for path in paths
+            },
+        }

@@ -1,0 +1,35 @@
+"""What the readers produce."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+Text: TypeAlias = tuple[str, ...]  # The sentences of a context or of a persona.
+
+
+class Example(NamedTuple):
+    """What one speaker said in one dialogue, and the persona that they were given."""
+
+    context: Text
+    persona: Text
+
+
+@dataclass(frozen=True)
+class Split:
+    """Contexts, and the personas to rank for each."""
+
+    contexts: Sequence[Text]
+    personas: Sequence[Text]
+    # n -> (contexts, n) positions in `personas`, the true one first.
+    candidates: dict[int, np.ndarray]
+
+    @property
+    def true_personas(self) -> np.ndarray:
+        return next(iter(self.candidates.values()))[:, 0]
+
+    @property
+    def examples(self) -> list[Example]:
+        pairs = zip(self.contexts, self.true_personas, strict=True)
+        return [Example(context, self.personas[position]) for context, position in pairs]

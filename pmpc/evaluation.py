@@ -1,0 +1,46 @@
+"""The paper's metrics of a model on a split."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pmpc.data.examples import Split
+from pmpc.errors import UserError
+from pmpc.inference import Inference
+from pmpc.metrics import all_tied, ranking_metrics
+from pmpc.tokenizing import Tokenizer
+
+
+class Evaluation(NamedTuple):
+    metrics: dict[str, float]  # Percentages, under names such as "R10@1" and "MRR100".
+    accuracy: float  # Share of the smallest candidate set's pairs that σ(logit) labels rightly.
+    loss: float  # Their mean sigmoid cross-entropy.
+    collapsed: bool
+
+
+class Evaluator:
+    """Tokenises a split once, for any number of evaluations."""
+
+    def __init__(self, split: Split, tokenizer: Tokenizer, sizes: Sequence[int]) -> None:
+        self._contexts = tokenizer.contexts(split.contexts)
+        self._personas = tokenizer.personas(split.personas)
+        self._sizes = sorted(sizes)
+        self._candidates = np.hstack([split.candidates[size] for size in self._sizes])
+
+    def __call__(self, inference: Inference) -> Evaluation:
+        """One pass serves every number of candidates."""
+        scores = inference.score(self._contexts, self._personas, self._candidates)
+        if not np.isfinite(scores).all():
+            raise UserError(
+                "The model's scores are not finite. Train with a lower --learning_rate."
+            )
+        by_size = np.split(scores, np.cumsum(self._sizes)[:-1], axis=1)
+        metrics = {
+            (f"MRR{size}" if name == "MRR" else name.replace("R", f"R{size}")): 100 * value
+            for size, part in zip(self._sizes, by_size, strict=True)
+            for name, value in ranking_metrics(part).items()
+        }
+        margins = np.where(np.arange(self._sizes[0]) == 0, by_size[0], -by_size[0])
+        accuracy, loss = (margins > 0).mean(), np.logaddexp(0, -margins).mean()
+        return Evaluation(metrics, float(accuracy), float(loss), all_tied(scores))

@@ -1,0 +1,1 @@
+"""Results laid out for people: tables as text, Markdown and LaTeX, and plots."""

@@ -1,0 +1,53 @@
+"""One run's row beside the paper's."""
+
+from pmpc import paper
+from pmpc.data import sample
+from pmpc.reports.table import Table
+from pmpc.runs import Results
+
+COLLAPSED = "The model collapsed: it ended by giving all candidates the same score."
+
+
+def run_summary(results: Results) -> Table:
+    sizes = results["evaluation"]["candidates"]
+    metrics = [name for size in sizes for name in (f"R{size}@1", f"MRR{size}")]
+
+    def row(label: str, figures: dict[str, float]) -> list[str]:
+        return [label, *(f"{figures[name]:.1f}" if name in figures else "–" for name in metrics)]
+
+    rows = [row("valid", results["valid"])]
+    rows += [row("test", results["test"])] if results["test"] else [["test (missing)"]]
+    published = paper.published(results["model"], results["settings"]["recipe"]["aggregation"])
+    if published:
+        rows.append(row("test, the paper", {name: mean for name, (mean, _) in published.items()}))
+
+    training = results["training"]
+    title = (
+        f"{paper.display_name(results['model'])}, {results['recipe']} recipe, "
+        f"{results['parameters']:,} parameters, step {training['best_step']} of {training['steps']}"
+    )
+    notes = data_notes(results)
+    notes += [] if training["finished"] else ["Training has not finished."]
+    notes += [COLLAPSED] if results["collapsed"] else []
+    return Table(title, ["", *metrics], rows, notes)
+
+
+def data_notes(results: Results) -> list[str]:
+    """How the data behind these figures differs from the paper's."""
+    evaluation, settings = results["evaluation"], results["settings"]
+    if "sample" in (evaluation["dataset"], settings["data"]["dataset"]):
+        return [sample.NOTICE]
+    notes = []
+    examples, personas = settings["train_examples"], settings["data"]["train_personas"]
+    differs = personas != "revised" or abs(examples / paper.TRAIN_EXAMPLES - 1) > 0.01
+    if differs and results["training"]["steps"]:
+        notes.append(
+            f"The training data differs from the paper's: {examples:,} examples with {personas} "
+            f"personas, against {paper.TRAIN_EXAMPLES:,} with revised ones."
+        )
+    if (evaluation["eval_personas"], evaluation["distractors"]) != ("revised", "different"):
+        notes.append(
+            f"Evaluated with {evaluation['eval_personas']} personas and "
+            f"{evaluation['distractors']} distractors, unlike the paper."
+        )
+    return notes

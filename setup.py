@@ -1,0 +1,58 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "pmpc/__init__.py").read_text("utf-8"))[0]
+
+setup(
+    name="pmpc",
+    version=VERSION,
+    description="Speaker persona detection (Gu et al., 2021) in Keras, and the CRAG-2 generator",
+    long_description=(HERE / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["crag*", "glove*", "models*", "pmpc*"]),
+    package_data={"crag": ["data/*"]},
+    install_requires=[
+        "absl-py>=1.4",
+        "filelock>=3.12",
+        "huggingface_hub>=0.30",
+        # Keras 3.16 drops a function that keras-hub 0.32 imports.
+        "keras>=3.15,<3.16",
+        "keras-nlp>=0.32,<0.33",
+        "matplotlib>=3.8",
+        "numpy>=2.1",
+        "platformdirs>=4",
+        "pooch>=1.8",
+        "safetensors>=0.5",
+        "tabulate>=0.9",
+        "tensorboard>=2.20",
+        "tensorflow>=2.20",
+        "tensorflow-text>=2.20",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "jax": ["jax"],
+        "dev": [
+            "arpa>=0.1.0b4",
+            "hypothesis",
+            "jax",
+            "mypy",
+            "nltk",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-tabulate",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            "crag = crag.cli:main",
+            "pmpc-classifier = pmpc.cli.train:classifier_main",
+            "pmpc-data = pmpc.cli.data:main",
+            "pmpc-u2p = pmpc.cli.train:u2p_main",
+        ]
+    },
+)
