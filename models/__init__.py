@@ -11,7 +11,7 @@ from models.dual import PretrainedEncoder
 from models.encoders import BagOfWordsEncoder, BiLSTMEncoder, TransformerEncoder
 from models.esim import ESIMScorer
 from models.matching import MatchingModel
-from models.similarity import SimilarityScorer
+from models.similarity import PieceSimilarityScorer, SimilarityScorer
 
 __all__ = [
     "Aggregation",
@@ -21,6 +21,7 @@ __all__ = [
     "ESIMScorer",
     "IdentityEncoder",
     "MatchingModel",
+    "PieceSimilarityScorer",
     "PretrainedEncoder",
     "SimilarityScorer",
     "TransformerEncoder",

@@ -120,6 +120,7 @@ class ScalarBiasDense(keras.layers.Layer):
         self.activation = activation
         self.kernel = self.add_weight(shape=(units, units), initializer="orthogonal", name="kernel")
         self.bias = self.add_weight(shape=(1,), initializer="zeros", name="bias")
+        self.built = True
 
     def call(self, inputs: Tensor) -> Tensor:
         return keras.activations.get(self.activation)(ops.matmul(inputs, self.kernel) + self.bias)

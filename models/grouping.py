@@ -30,8 +30,16 @@ def round_size(size: int) -> int:
     """Rounds a dimension up to one of a few sizes on JAX, which compiles every shape."""
     if keras.backend.backend() == "tensorflow":
         return size
-    step = max(4, 1 << max(size.bit_length() - 3, 0))
+    step = max(8, 1 << max(size.bit_length() - 3, 0))
     return -(-size // step) * step
+
+
+def trim(padded: np.ndarray) -> np.ndarray:
+    """Drops the padding that all rows share, on every axis but the first."""
+    for axis in range(1, padded.ndim):
+        used = padded.any(axis=tuple(other for other in range(padded.ndim) if other != axis))
+        padded = padded[(slice(None),) * axis + (slice(round_size(int(used.sum()))),)]
+    return padded
 
 
 def distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from models.aggregation import Aggregation
-from models.masking import Tensor, floor_if_padded
+from models.masking import Tensor, fill_masked, floor_if_padded, length_mask
 from models.matching import Scorer, Sentences, deserialize_layers, register
 
 
@@ -64,7 +64,11 @@ class SimilarityScorer(Scorer):
 
     def grid(self, context: Sentences, persona: Sentences) -> Tensor:
         """(B, K, M) scores of each pair's profiles and utterances."""
-        return ops.einsum("bkd,bmd->bkm", self.keys(persona), self.queries(context))
+        return self._meet(self.keys(persona), self.queries(context))
+
+    def _meet(self, keys: Tensor, queries: Tensor) -> Tensor:
+        """(B, K, D) and (B, M, D) -> (B, K, M)."""
+        return ops.einsum("bkd,bmd->bkm", keys, queries)
 
     def call(self, context: Sentences, persona: Sentences, plan: Any = ()) -> Tensor:
         grid = self.grid(context, persona)
@@ -77,7 +81,9 @@ class SimilarityScorer(Scorer):
         `rows` say which of them make up each persona. Returns (C, n) logits.
         """
         contexts, utterances = ops.shape(context.lengths)
-        table = ops.einsum("fd,cmd->fcm", self.keys(profiles), self.queries(context))
+        queries = self.queries(context)
+        queries = ops.reshape(queries, (1, -1, *ops.shape(queries)[2:]))
+        table = self._meet(self.keys(profiles)[None], queries)  # (1, F, C·M)
         cells = rows * contexts + ops.arange(contexts, dtype="int32")[:, None, None]
         grid = ops.take(ops.reshape(table, (-1, utterances)), cells, axis=0)  # (C, n, K, M)
         profile_mask = ops.take(profiles.lengths, rows, axis=0) > 0
@@ -95,6 +101,39 @@ class SimilarityScorer(Scorer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "SimilarityScorer":
         return cls(**deserialize_layers(config, "aggregation"))
+
+
+@register
+class PieceSimilarityScorer(SimilarityScorer):
+    """Max-then-sum over word pieces, for an encoder that gives a vector a piece.
+
+    Each piece of an utterance takes its best match in a profile; their sum is that cell
+    of the grid.
+    """
+
+    # An utterance's usual length, which keeps cells on the scale of a cosine.
+    _TYPICAL_PIECES = 14
+
+    def queries(self, utterances: Sentences) -> Tensor:
+        vectors = super().queries(utterances) / self._TYPICAL_PIECES
+        return fill_masked(vectors, _piece_mask(utterances), 0.0)
+
+    def keys(self, profiles: Sentences) -> Tensor:
+        # Padding repeats the first piece, so the maximum over the large product needs no mask.
+        vectors = super().keys(profiles)
+        return ops.where(_piece_mask(profiles), vectors, vectors[..., :1, :])
+
+    def _meet(self, keys: Tensor, queries: Tensor) -> Tensor:
+        """(B, K, T', D) and (B, M, T, D) -> (B, K, M)."""
+        batch, profiles, profile_width, dimension = ops.shape(keys)
+        _, utterances, utterance_width, _ = ops.shape(queries)
+        pieces = super()._meet(*(ops.reshape(x, (batch, -1, dimension)) for x in (keys, queries)))
+        best = ops.max(ops.reshape(pieces, (batch, profiles, profile_width, -1)), axis=2)
+        return ops.sum(ops.reshape(best, (batch, profiles, utterances, utterance_width)), axis=-1)
+
+
+def _piece_mask(sentences: Sentences) -> Tensor:
+    return length_mask(sentences.lengths, ops.shape(sentences.values)[-2])[..., None]
 
 
 def unit_length(vectors: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 import models
+from models.grouping import trim
 from pmpc.backend import group_count, loose_spec
 from pmpc.data.distractors import PersonaPool
 from pmpc.data.examples import Split
@@ -73,9 +74,10 @@ class Batches:
 
     def _inputs(self, contexts: np.ndarray, personas: np.ndarray) -> dict[str, Any]:
         context, persona = self.contexts.padded(contexts), self.personas.padded(personas)
-        # From the full size, since every batch must have equally many groups.
+        # From the full sizes, since every batch must have equally many groups.
         pairs = self.recipe.train_batch_size // self.recipe.gradient_accumulation_steps
         groups = [group_count(pairs * ids.shape[1], ids.shape[2]) for ids in (context, persona)]
+        context, persona = trim(context), trim(persona)
         return {
             "context": context,
             "persona": persona,

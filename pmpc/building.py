@@ -80,7 +80,8 @@ def build_from_preset(recipe: Recipe) -> tuple[models.MatchingModel, Tokenizer]:
         )
     else:
         encoder = models.PretrainedEncoder(backbone, recipe.pooling, recipe.frozen_layers)
-        scorer = models.SimilarityScorer(
+        by_piece = recipe.pooling == "none"
+        scorer = (models.PieceSimilarityScorer if by_piece else models.SimilarityScorer)(
             backbone.hidden_dim, _aggregation(recipe), None, recipe.cosine_scale
         )
     return models.MatchingModel(encoder, scorer, name=recipe.model), tokenizer

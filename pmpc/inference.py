@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import models
-from models.grouping import distinct_rows, round_size
+from models.grouping import distinct_rows, round_size, trim
 from models.matching import Sentences
 from pmpc.backend import compile_inference, group_count, overlapped
 from pmpc.tokenizing import Side
@@ -21,10 +21,13 @@ class Encoded(NamedTuple):
     rows: np.ndarray  # (texts, slots) entries of `table`
 
     def entries(self, rows: np.ndarray) -> Sentences:
-        return Sentences(self.table.values[rows], self.table.lengths[rows])
+        values, lengths = self.table.values, self.table.lengths[rows]
+        if values.ndim == 3:
+            values = values[:, : round_size(int(lengths.max()))]
+        return Sentences(values[rows], lengths)
 
     def texts(self, positions: np.ndarray | slice) -> Sentences:
-        return self.entries(self.rows[positions])
+        return self.entries(_rounded(trim(self.rows[positions])))
 
 
 class Inference:
@@ -90,15 +93,17 @@ class SimilarityInference(Inference):
         self._score_block = compile_inference(model, model.scorer.score_candidates)
 
     def _score(self, contexts: Encoded, personas: Encoded, candidates: np.ndarray) -> np.ndarray:
+        block_size = max(self.batch_size // (32 if personas.table.values.ndim == 3 else 4), 1)
+
         def score_block(block: slice) -> np.ndarray:
-            context = contexts.entries(_rounded(contexts.rows[block]))
+            context = contexts.texts(block)
             parts = []
-            for columns in _slices(candidates.shape[1], 8 * self.batch_size):
-                needed, rows = _compact(personas.rows[_rounded(candidates[block, columns])])
+            for columns in _slices(candidates.shape[1], 32 * block_size):
+                needed, rows = _compact(trim(personas.rows[_rounded(candidates[block, columns])]))
                 parts.append(self._score_block(context, personas.entries(_rounded(needed)), rows))
             return np.hstack(parts)[: len(candidates[block])]
 
-        blocks = _slices(len(candidates), max(self.batch_size // 4, 1))
+        blocks = _slices(len(candidates), block_size)
         return np.vstack(list(overlapped(score_block, blocks)))
 
 
@@ -125,7 +130,7 @@ class ESIMInference(Inference):
 
         scores = np.empty(len(pairs), "float32")
         for part in _slices(len(pairs), self.batch_size):
-            batch = pairs[_rounded(order[part])]
+            batch = pairs[order[part]]
             context, persona = contexts.texts(batch[:, 0]), personas.texts(batch[:, 1])
             # The scorer's plan needs only to know where the tokens are.
             masks = [

@@ -63,6 +63,6 @@ def display_name(model: str) -> str:
 
 def published(model: str, aggregation: str) -> dict[str, tuple[float, float]]:
     """The paper's test figures for a model, as far as it has any."""
-    if aggregation == "max_sum":
+    if aggregation in ("max_sum", "two_way"):  # The second is ours, set against the first.
         return dict(zip(METRICS, TABLE_2.get(model, ()), strict=False))
     return dict(zip(METRICS, TABLE_3[aggregation] if model == "u2p-bilstm" else (), strict=False))

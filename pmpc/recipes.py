@@ -7,7 +7,7 @@ from typing import Any
 from pmpc.errors import UserError
 
 RECIPES = ("released", "paper", "tuned")
-AGGREGATIONS = ("max_sum", "max_max", "sum_max", "sum_sum")
+AGGREGATIONS = ("max_sum", "max_max", "sum_max", "sum_sum", "two_way")
 WORD_ENCODERS = ("bow", "bilstm", "transformer", "esim")
 ENCODERS = {"c2p": (*WORD_ENCODERS, "bert"), "u2p": (*WORD_ENCODERS, "bert", "dual")}
 
@@ -87,6 +87,8 @@ def make_recipe(framework: str, encoder: str, name: str | None = None, **overrid
     changes = {"released": lambda _: {}, "paper": _paper, "tuned": _tuned}[name]
     released = Recipe(framework, encoder, name, **_released(framework, encoder))
     overrides = {field: value for field, value in overrides.items() if value is not None}
+    if encoder == "dual" and overrides.get("max_steps") == 0:
+        overrides.setdefault("aggregation", "max_sum")  # Untrained, it is the plain baseline.
     recipe = dataclasses.replace(released, **changes(released) | overrides)
     _check_overrides(recipe, overrides)
     return recipe
@@ -136,7 +138,7 @@ def _tuned(released: Recipe) -> dict[str, Any]:
     fields |= {"loss": "in_batch", "pooling": "max"}
     if released.framework == "c2p":
         return fields | {"cosine_scale": 20.0}
-    fields |= {"cosine_scale": 5.0, "floor": "zero"}
+    fields |= {"cosine_scale": 5.0, "floor": "zero", "aggregation": "two_way"}
     if released.encoder == "bow":
         fields |= {"cosine_scale": 10.0, "floor": "none", "eval_every": 100, "patience": 2000}
     if released.encoder == "dual":

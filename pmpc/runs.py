@@ -22,7 +22,7 @@ from pmpc.checkpoints import CHECKPOINT_FILE, read_progress
 from pmpc.data.corpus import Corpus
 from pmpc.errors import UserError
 from pmpc.files import read_json, write_json, write_text
-from pmpc.recipes import Recipe
+from pmpc.recipes import Recipe, make_recipe
 
 if TYPE_CHECKING:
     from models import MatchingModel
@@ -33,8 +33,16 @@ Results = dict[str, Any]
 
 
 def folder_name(recipe: Recipe, seed: int) -> str:
-    aggregation = "" if recipe.aggregation == "max_sum" else f"-{recipe.aggregation}"
-    return f"{recipe.model}-{recipe.name}{aggregation}-seed{seed}"
+    """For example "u2p-bilstm-released-seed0", with any variation before the seed."""
+    usual = make_recipe(recipe.framework, recipe.encoder, recipe.name)
+    variations = {
+        "untrained": recipe.max_steps == 0,
+        Path(recipe.preset or "").name: recipe.preset != usual.preset,
+        "token": recipe.pooling != usual.pooling,
+        recipe.aggregation: recipe.aggregation != usual.aggregation,
+    }
+    parts = [name for name, applies in variations.items() if applies]
+    return "-".join([recipe.model, recipe.name, *parts, f"seed{seed}"])
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from pmpc.runs import Run, folder_name
 from pmpc.settings import read_settings
 
 _MODES = "With no mode flag it trains, evaluates, and prints its row beside the paper's."
+_POOLING_BY_LEVEL = {"sentence": "mean", "token": "none"}
 
 
 def u2p_main(argv: Sequence[str] | None = None) -> int:
@@ -45,11 +46,15 @@ def _define(framework: str, encoder: str, values: flags.FlagValues) -> None:
         "aggregation",
         None,
         recipes.AGGREGATIONS,
-        "U2P: over profiles, then over utterances, as in Table 3. Default: max_sum.",
+        "U2P: over profiles, then over utterances, as in Table 3; or both ways. "
+        "Default: max_sum, and two_way where the tuned recipe trains a sentence encoder.",
         values,
     )
     flags.DEFINE_integer(
         "frozen_layers", None, "Dual: keep this many lower layers fixed.", 0, None, values
+    )
+    flags.DEFINE_enum(
+        "level", None, list(_POOLING_BY_LEVEL), "Dual: what is matched. Default: sentence.", values
     )
     define_data_flags(values)
     training_flags.define_training_flags(values)
@@ -82,6 +87,9 @@ def _act(framework: str, values: flags.FlagValues) -> None:
 def _run(framework: str, values: flags.FlagValues) -> Run:
     overrides = training_flags.overrides_from_flags(values)
     overrides |= {name: values[name].value for name in ("aggregation", "preset", "frozen_layers")}
+    if values.level and values.encoder != "dual":
+        raise UserError("--level has a meaning only for --encoder=dual.")
+    overrides["pooling"] = _POOLING_BY_LEVEL.get(values.level)
     recipe = recipes.make_recipe(framework, values.encoder, values.recipe, **overrides)
     corpus = corpus_from_flags(values)
     default = training_flags.default_root(corpus) / folder_name(recipe, values.seed)
@@ -94,6 +102,4 @@ def _check_saved_model(run: Run, values: flags.FlagValues) -> None:
     saved = read_settings(run.folder)["recipe"]
     for flag, field in (("encoder",) * 2, ("recipe", "name"), ("aggregation",) * 2):
         if values[flag].present and values[flag].value != saved[field]:
-            raise UserError(
-                f"{run.folder} holds a model with --{flag}={saved[field]}, not {values[flag].value}."
-            )
+            raise UserError(f"{run.folder} holds another model, with --{flag}={saved[field]}.")
