@@ -52,6 +52,8 @@ setup(
             "crag = crag.cli:main",
             "pmpc-classifier = pmpc.cli.train:classifier_main",
             "pmpc-data = pmpc.cli.data:main",
+            "pmpc-detect = pmpc.cli.detect:main",
+            "pmpc-tables = pmpc.cli.tables:main",
             "pmpc-u2p = pmpc.cli.train:u2p_main",
         ]
     },

@@ -1,0 +1,147 @@
+"""`pmpc-tables`: trains what is missing, then prints the paper's tables beside its figures."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from absl import flags
+
+from pmpc import paper
+from pmpc.cli import training_flags
+from pmpc.cli.command import run_command
+from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
+from pmpc.data.examples import Example
+from pmpc.errors import UserError
+from pmpc.files import write_text
+from pmpc.recipes import WORD_ENCODERS, make_recipe
+from pmpc.reports import case_study, comparison, cost, statistics
+from pmpc.reports.table import FORMATS, Table
+from pmpc.runs import Run, folder_name
+
+_TABLES = ("1", "2", "3", "4", "5")
+_TABLE_3_MODEL = "u2p-bilstm"
+_COMPARISONS = {
+    "2": ("Table 2: test results (%)", paper.METRICS),
+    "3": ("Table 3: U2P-BiLSTM by aggregation, profiles then utterances (%)", paper.METRICS[:2]),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    about = "Reproduces the paper's tables. Stop it at any time: the same command carries on."
+    return run_command(about, _define, lambda values: _Reproduction(values).make(), argv)
+
+
+def _define(values: flags.FlagValues) -> None:
+    flags.DEFINE_list("tables", "2,3", "Which of the paper's tables, 1 to 5.", values)
+    flags.DEFINE_integer("seeds", 10, "Runs a row, counting up from --seed.", 1, None, values)
+    flags.DEFINE_list("models", None, "Such as u2p-bow,c2p-esim. Default: the paper's ten.", values)
+    flags.DEFINE_integer("example", 0, "Table 4: position in the test split.", 0, None, values)
+    flags.DEFINE_bool("train", True, "--notrain reports only the runs that are done.", values)
+    flags.DEFINE_enum("format", "text", list(FORMATS), "What to print. All are saved.", values)
+    flags.DEFINE_string(
+        "output_dir", None, "Holds a folder a run, and tables/. Default: runs/DATASET.", values
+    )
+    define_data_flags(values)
+    training_flags.define_training_flags(values)
+
+
+class _Reproduction:
+    def __init__(self, values: flags.FlagValues) -> None:
+        if not values.tables or not set(values.tables) <= set(_TABLES):
+            raise UserError(f"--tables takes numbers from 1 to 5, got {','.join(values.tables)!r}.")
+        self.values = values
+        self.corpus = corpus_from_flags(values)
+        self.root = Path(values.output_dir or training_flags.default_root(self.corpus)).expanduser()
+        self.models = list(dict.fromkeys(name.lower() for name in values.models or paper.TABLE_2))
+        self.rows = {
+            "2": {paper.display_name(run.recipe.model): run for run in map(self._run, self.models)},
+            "3": {name: self._run(_TABLE_3_MODEL, name) for name in paper.TABLE_3},
+        }
+        self.numbers = sorted(set(values.tables))
+        if "3" in self.numbers and _TABLE_3_MODEL not in self.models:
+            if values["tables"].present:
+                raise UserError(f"Table 3 is about {_TABLE_3_MODEL}. Add it to --models.")
+            self.numbers.remove("3")
+
+    def make(self) -> None:
+        if "4" in self.numbers:
+            self._case_study()  # A mistake in its flags should not wait for hours of training.
+        compared = [number for number in self.numbers if number in _COMPARISONS]
+        if self.values.train:
+            for run in self._missing(compared):
+                self._complete(run)
+                for number in compared:
+                    self._make_table(number)
+        for number in self.numbers:
+            print(self._make_table(number).render(self.values.format))
+        print(f"Saved in {self.root / 'tables'}", file=sys.stderr)
+
+    def _run(self, model: str, aggregation: str | None = None) -> Run:
+        """The model's run with the first seed."""
+        values = self.values
+        framework, _, encoder = model.partition("-")
+        overrides = training_flags.overrides_from_flags(values)
+        overrides["preset"] = None if encoder in WORD_ENCODERS else values.preset
+        recipe = make_recipe(
+            framework, encoder, values.recipe, aggregation=aggregation, **overrides
+        )
+        folder = self.root / folder_name(recipe, values.seed)
+        return training_flags.run_from_flags(values, recipe, self.corpus, folder)
+
+    def _seeds(self, run: Run) -> list[Run]:
+        return [
+            dataclasses.replace(run, seed=seed, folder=self.root / folder_name(run.recipe, seed))
+            for seed in range(run.seed, run.seed + self.values.seeds)
+        ]
+
+    def _missing(self, numbers: Sequence[str]) -> list[Run]:
+        """Seed by seed, so that a whole table comes early."""
+        rows = {run.folder: run for number in numbers for run in self.rows[number].values()}
+        runs = [run for same in zip(*map(self._seeds, rows.values()), strict=True) for run in same]
+        missing = [run for run in runs if not run.finished_results()]
+        for run in missing:
+            run.check_folder()
+        return missing
+
+    def _complete(self, run: Run) -> None:
+        import keras
+
+        print(f"Working on {run.folder}", file=sys.stderr)
+        run.complete()
+        keras.backend.clear_session()  # A hundred models' graphs would not fit in memory.
+
+    def _make_table(self, number: str) -> Table:
+        path = self.root / "tables" / f"table{number}"
+        if number == "1":
+            table = statistics.statistics_table(*statistics.available_splits(self.corpus))
+        elif number == "4":
+            run, example = self._case_study()
+            if self.values.train:
+                run.train()
+            table = case_study.grid_table(run, example)
+        elif number == "5":
+            table = cost.cost_table(list(self.rows["2"].values()))
+        else:
+            title, metrics = _COMPARISONS[number]
+            rows = [
+                comparison.Row(
+                    label, run.recipe, [r for s in self._seeds(run) if (r := s.finished_results())]
+                )
+                for label, run in self.rows[number].items()
+            ]
+            title += f", {self.values.recipe or rows[0].recipe.name} recipe"
+            table = comparison.comparison_table(title, rows, metrics)
+            comparison.plot_comparison(path.with_suffix(".png"), title, rows, metrics[::2])
+        for style, ending in FORMATS.items():
+            write_text(path.with_suffix(f".{ending}"), table.render(style))
+        return table
+
+    def _case_study(self) -> tuple[Run, Example]:
+        runs = {run.recipe.model: run for run in self.rows["2"].values() if run.recipe.has_grid}
+        if not runs:
+            raise UserError("Table 4 needs a U2P model other than ESIM among --models.")
+        examples = (self.corpus.test or self.corpus.valid).examples
+        if self.values.example >= len(examples):
+            raise UserError(f"--example must be under {len(examples)}, the number of examples.")
+        return runs.get(_TABLE_3_MODEL) or next(iter(runs.values())), examples[self.values.example]

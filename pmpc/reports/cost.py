@@ -1,0 +1,64 @@
+"""Table 5: the time to rank the valid split, and the number of parameters."""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from pmpc import paper
+from pmpc.data.examples import Split
+from pmpc.files import read_json, write_json
+from pmpc.reports.table import Table
+from pmpc.runs import Run, count_parameters, environment
+
+_WARM_UP_CONTEXTS = 8
+
+
+def cost_table(runs: Sequence[Run]) -> Table:
+    rows = []
+    for run in runs:
+        cost = measure_cost(run)
+        seconds, parameters = paper.TABLE_5.get(run.recipe.model, ("–", "–"))
+        name = paper.display_name(run.recipe.model)
+        rows.append(
+            [name, f"{cost['seconds']:.2f}", str(seconds), f"{cost['parameters']:,}", parameters]
+        )
+    corpus = runs[0].corpus
+    note = (
+        f"{len(corpus.valid.contexts):,} contexts with {min(corpus.candidates)} candidates each, "
+        "tokenising included, on {device} with {backend}. ".format(**environment())
+        + "The paper used 2,000 with 10 each, on a GeForce GTX 1080 Ti."
+    )
+    header = ["", "Seconds", "paper", "Parameters", "paper"]
+    return Table("Table 5: inference time on valid, and parameters", header, rows, [note])
+
+
+def measure_cost(run: Run) -> dict[str, Any]:
+    """Needs no training, as weights don't change the time. Kept for the same data and machine."""
+    conditions = {
+        "recipe": dataclasses.asdict(run.recipe),
+        "eval_batch_size": run.eval_batch_size,
+        "evaluation": run.corpus.evaluation_record(),
+        "environment": environment(),
+    }
+    path = run.folder / "cost.json"
+    if path.exists() and (saved := read_json(path))["conditions"] == conditions:
+        return saved
+
+    from pmpc.backend import on_gpu, set_mixed_precision
+    from pmpc.evaluation import Evaluator
+    from pmpc.inference import make_inference
+
+    model, tokenizer = run.build()
+    set_mixed_precision(model, on_gpu())
+    inference = make_inference(model, run.eval_batch_size)
+    valid, size = run.corpus.valid, min(run.corpus.candidates)
+    few = {size: valid.candidates[size][:_WARM_UP_CONTEXTS]}
+    Evaluator(Split(valid.contexts[:_WARM_UP_CONTEXTS], valid.personas, few), tokenizer, [size])(
+        inference
+    )
+    started = time.perf_counter()
+    Evaluator(valid, tokenizer, [size])(inference)
+    cost = {"seconds": time.perf_counter() - started, "parameters": count_parameters(model)}
+    write_json(path, cost | {"conditions": conditions})
+    return cost
