@@ -67,18 +67,20 @@ def _select(
     path: Path, stream: Iterator[bytes], wanted: set[bytes], common_words: int
 ) -> tuple[list[str], list[np.ndarray]]:
     dimension, lines = _vector_lines(path, stream)
+    openings = {word.partition(b" ")[0] for word in wanted}
     kept: dict[bytes, np.ndarray] = {}
     for number, line in lines:
         # Most lines are never split: of 1.9 million, a few tens of thousands are needed.
-        word = line.split(maxsplit=1)[0]
-        common = common_words > 0 and word.isalnum() and word == word.lower()
-        if word in kept or not (common or word in wanted):
+        if common_words == 0 and line.split(maxsplit=1)[0] not in openings:
             continue
-        values = line.split()[1:]
+        word, *values = line.split()
+        # The 840B release has tokens with spaces in them, such as ". . .".
         if len(values) > dimension and not _is_number(values[0]):
-            continue  # A token with spaces in it, such as ". . ." in the 840B release.
-        kept[word] = _parse(values, dimension, f"{path}, line {number}")
-        common_words -= common
+            word, values = b" ".join([word, *values[:-dimension]]), values[-dimension:]
+        common = common_words > 0 and word.isalnum() and word == word.lower()
+        if word not in kept and (common or word in wanted):
+            kept[word] = _parse(values, dimension, f"{path}, line {number}")
+            common_words -= common
     return [word.decode() for word in kept], list(kept.values())
 
 

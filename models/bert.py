@@ -1,6 +1,7 @@
 """BERT as a cross-encoder: it reads each utterance-profile pair as one sequence."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
@@ -104,7 +105,7 @@ class BertScorer(Scorer):
             ops.repeat(persona.values, utterances, axis=1),
         )
         scores = map_rows(
-            lambda *rows: self.score_sequences(*rows, training=training),
+            partial(self.score_sequences, training=training),
             [ids],
             count(ops.not_equal(ids, 0)),
             plan,

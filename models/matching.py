@@ -1,6 +1,7 @@
 """The two parts of every model, and the functional model that joins them."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import keras
@@ -23,7 +24,7 @@ class Sentences(NamedTuple):
 class Encoder(keras.layers.Layer):
     """Sees one sentence at a time. Subclasses set `value_shape` and write `encode`."""
 
-    value_shape: tuple[int | None, ...]  # (D,), or (None, D) for a vector a token
+    value_shape: tuple[Any, ...]  # (D,), or (None, D) for a vector a token
 
     def encode(self, ids: Tensor, mask: Tensor, training: bool = False) -> Tensor:
         """(N, T) ids of non-empty sentences -> (N, *value_shape)."""
@@ -31,7 +32,7 @@ class Encoder(keras.layers.Layer):
 
     def call(self, ids: Tensor, plan: Plan | None = None, training: bool = False) -> Sentences:
         lengths = count(ops.not_equal(ids, 0))
-        values = map_rows(lambda *rows: self.encode(*rows, training=training), [ids], lengths, plan)
+        values = map_rows(partial(self.encode, training=training), [ids], lengths, plan)
         return Sentences(values, lengths)
 
     def plan(self, ids: np.ndarray, group_count: int) -> Any:

@@ -133,11 +133,7 @@ class ESIMInference(Inference):
             batch = pairs[order[part]]
             context, persona = contexts.texts(batch[:, 0]), personas.texts(batch[:, 1])
             # The scorer's plan needs only to know where the tokens are.
-            masks = [
-                np.arange(side.values.shape[2]) < side.lengths[..., None]
-                for side in (context, persona)
-            ]
-            plan = self.model.scorer.plan(*masks, groups)
+            plan = self.model.scorer.plan(_token_mask(context), _token_mask(persona), groups)
             scores[order[part]] = self._score_pairs(context, persona, plan)[: len(order[part])]
         return scores[inverse].reshape(candidates.shape)
 
@@ -192,6 +188,10 @@ def _slices(total: int, size: int) -> Iterator[slice]:
 
 def _lengths(ids: np.ndarray) -> np.ndarray:
     return np.count_nonzero(ids, axis=-1).astype("int32")
+
+
+def _token_mask(side: Sentences) -> np.ndarray:
+    return np.arange(side.values.shape[2]) < side.lengths[..., None]
 
 
 def _rounded(array: np.ndarray) -> np.ndarray:

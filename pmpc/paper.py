@@ -3,7 +3,7 @@
 METRICS = ("R10@1", "MRR10", "R100@1", "MRR100")
 TRAIN_EXAMPLES = 17_878
 
-STATISTICS = (
+STATISTICS: tuple[str, ...] = (
     "Matched pairs",
     "Utterances per context",
     "Words per utterance",

@@ -145,8 +145,8 @@ def _tuned(released: Recipe) -> dict[str, Any]:
         fields |= {"preset": "sentence-transformers/all-MiniLM-L6-v2", "pooling": "mean"}
         fields |= {"max_utterances": None, "max_profiles": None}
         fields |= {"context_tokens": 128, "persona_tokens": 128}
-        fields |= {"optimizer": "adamw", "learning_rate": 5e-5, "train_batch_size": 64}
-        fields |= {"num_train_epochs": 3, "eval_every": None, "patience": None}
+        fields |= {"optimizer": "adamw", "learning_rate": 1e-4, "train_batch_size": 64}
+        fields |= {"num_train_epochs": 1, "eval_every": None, "patience": None}
     return fields
 
 
@@ -154,6 +154,7 @@ def _check_overrides(recipe: Recipe, overrides: dict[str, Any]) -> None:
     applies = {
         "aggregation": recipe.has_grid or recipe.aggregation == "max_sum",
         "preset": not recipe.uses_word_vectors,
+        "cosine_scale": recipe.loss == "in_batch",
         "frozen_layers": recipe.encoder == "dual",
     }
     for field in overrides:

@@ -32,19 +32,24 @@ def save_model(folder: Path, model: models.MatchingModel) -> None:
         model.save(draft)
 
 
-def load_model(folder: Path) -> tuple[models.MatchingModel, Tokenizer]:
-    for name in (DESCRIPTION_FILE, MODEL_FILE):
-        if not (folder / name).exists():
-            raise UserError(f"{folder} holds no trained model: {name} is missing.")
+def load_tokenizer(folder: Path) -> Tokenizer:
     description = read_json(folder / DESCRIPTION_FILE)
     if description.get("format_version") != FORMAT_VERSION:
         raise UserError(
             f"{folder} has format version {description.get('format_version')}, but this pmpc reads "
             f"version {FORMAT_VERSION}. Upgrade pmpc."
         )
+    return make_tokenizer(Recipe(**description["recipe"]), description["vocabulary"])
+
+
+def load_model(folder: Path) -> tuple[models.MatchingModel, Tokenizer]:
+    for name in (DESCRIPTION_FILE, MODEL_FILE):
+        if not (folder / name).exists():
+            raise UserError(f"{folder} holds no trained model: {name} is missing.")
+    tokenizer = load_tokenizer(folder)
     try:
         model = keras.saving.load_model(folder / MODEL_FILE, compile=False, safe_mode=True)
     except (ValueError, OSError, KeyError) as error:
         raise UserError(f"{folder / MODEL_FILE} is damaged or is not a pmpc model.") from error
     set_mixed_precision(model, False)  # It may have been trained on a GPU.
-    return model, make_tokenizer(Recipe(**description["recipe"]), description["vocabulary"])
+    return model, tokenizer

@@ -20,7 +20,7 @@ from pmpc.objective import Objective
 from pmpc.tokenizing import Tokenizer
 
 # Where validation is rarer than this, as for BERT, an interruption still loses little.
-_MOST_STEPS_BETWEEN_CHECKPOINTS = 1000
+_STEPS_BETWEEN_CHECKPOINTS = {"GPU": 1000, "CPU": 100}
 
 
 class Trainer:
@@ -104,7 +104,7 @@ class Trainer:
         start = self.progress.step
         stop = min(
             _round_up(start + 1, self.eval_every),
-            start + _MOST_STEPS_BETWEEN_CHECKPOINTS,
+            start + _STEPS_BETWEEN_CHECKPOINTS["GPU" if on_gpu() else "CPU"],
             self.total_steps,
         )
         history = self.objective.fit(

@@ -94,7 +94,7 @@ def _run(framework: str, values: flags.FlagValues) -> Run:
     corpus = corpus_from_flags(values)
     default = training_flags.default_root(corpus) / folder_name(recipe, values.seed)
     folder = Path(values.output_dir).expanduser() if values.output_dir else default
-    return training_flags.run_from_flags(values, recipe, corpus, folder, values.seed)
+    return training_flags.run_from_flags(values, recipe, corpus, folder)
 
 
 def _check_saved_model(run: Run, values: flags.FlagValues) -> None:

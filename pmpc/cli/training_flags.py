@@ -22,6 +22,7 @@ _INTEGER_FIELDS = {
 _POSITIVE_FIELDS = {
     "num_train_epochs": "Stop after this many epochs.",
     "learning_rate": "The first rate, or the peak where there is a warm-up.",
+    "cosine_scale": "Tuned sentence encoders: what their cosines are multiplied by.",
 }
 
 
@@ -64,7 +65,5 @@ def default_root(corpus: Corpus) -> Path:
     return Path("runs", corpus.dataset)
 
 
-def run_from_flags(
-    values: flags.FlagValues, recipe: Recipe, corpus: Corpus, folder: Path, seed: int
-) -> Run:
-    return Run(recipe, corpus, folder, seed, values.eval_batch_size, values.full_valid)
+def run_from_flags(values: flags.FlagValues, recipe: Recipe, corpus: Corpus, folder: Path) -> Run:
+    return Run(recipe, corpus, folder, values.seed, values.eval_batch_size, values.full_valid)

@@ -4,12 +4,13 @@ import hashlib
 import itertools
 import os
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import glove
+from glove import DEFAULT_RELEASE, RELEASES, WordVectors, load_vectors
 from pmpc.data import folder, sample
 from pmpc.data.examples import Split
 from pmpc.errors import UserError
@@ -76,14 +77,14 @@ class Corpus:
         )
 
     @cached_property
-    def word_vectors(self) -> "glove.WordVectors":
+    def word_vectors(self) -> WordVectors:
         """Vectors for the words of all splits, and for the commonest others."""
         splits = [split for split in (self.train, self.valid, self.test) if split]
         texts = itertools.chain(*(itertools.chain(s.contexts, s.personas) for s in splits))
         counts = Counter(" ".join(itertools.chain.from_iterable(texts)).split(" "))
         path = self._vectors_path()
         wanted = {*counts, END_OF_SENTENCE, UNKNOWN}
-        table = glove.load_vectors(path, wanted, cache_dir() / "vectors", COMMON_WORDS)
+        table = load_vectors(path, wanted, cache_dir() / "vectors", COMMON_WORDS)
         coverage = sum(counts[word] for word in table.words) / counts.total()
         if coverage < MIN_COVERAGE:
             raise UserError(
@@ -95,11 +96,11 @@ class Corpus:
     def _vectors_path(self) -> Path:
         if self.dataset == "sample" and not self.glove:
             return self.path / sample.VECTORS_FILE
-        given = self.glove or os.environ.get("PMPC_GLOVE") or glove.DEFAULT_RELEASE
+        given = self.glove or os.environ.get("PMPC_GLOVE") or DEFAULT_RELEASE
         path = Path(given).expanduser()
         if path.is_file():
             return path
-        if given not in glove.RELEASES:
+        if given not in RELEASES:
             raise UserError(f"The word vectors file {path} does not exist.")
         from pmpc.data.downloads import fetch_glove
 
@@ -110,9 +111,7 @@ class Corpus:
         record = self._record("train", "valid")
         record |= {"train_personas": self.train_personas, "selection_size": min(self.candidates)}
         if with_vectors:
-            words, vectors = self.word_vectors
-            digest = hashlib.sha256("\n".join(words).encode() + vectors.tobytes())
-            record["checksums"]["word_vectors"] = digest.hexdigest()
+            record["checksums"]["word_vectors"] = self._vectors_checksum
         return record
 
     def evaluation_record(self) -> dict[str, Any]:
@@ -125,9 +124,22 @@ class Corpus:
             "eval_personas": self.eval_personas,
             "distractors": self.distractors,
             "checksums": {
-                path.name: sha256(path)
-                for split in splits
-                for paths in folder.find_files(self.path, split, self.personas_of(split))
-                for path in paths
+                name: digest for split in splits for name, digest in self._checksums(split).items()
             },
         }
+
+    @cached_property
+    def _checksums(self) -> Callable[[str], dict[str, str]]:
+        """By split. Remembered, since a table asks once for each of its runs."""
+
+        def of_split(split: str) -> dict[str, str]:
+            editions = folder.find_files(self.path, split, self.personas_of(split))
+            return {path.name: sha256(path) for paths in editions for path in paths}
+
+        return cache(of_split)
+
+    @cached_property
+    def _vectors_checksum(self) -> str:
+        """Of the vectors kept, not of their file, which a second run must not read again."""
+        words, vectors = self.word_vectors
+        return hashlib.sha256("\n".join(words).encode() + vectors.tobytes()).hexdigest()

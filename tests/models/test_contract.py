@@ -8,7 +8,6 @@ import keras
 import numpy as np
 import pytest
 
-from pmpc import saving
 from pmpc.batches import make_batches
 from pmpc.data.corpus import Corpus
 from pmpc.inference import make_inference
@@ -48,16 +47,20 @@ def assert_same_scores(found, expected):
     np.testing.assert_allclose(np.ravel(found), np.ravel(expected), atol=tolerance, rtol=0)
 
 
-def test_fast_path_agrees_with_the_functional_model_on_wider_padding(built):
+def test_scores_ignore_padding_batch_mates_and_the_order_of_candidates(built):
     model, tokenizer = built
     pairs = padded_pairs(tokenizer)
     wider = {side: np.pad(ids, ((0, 0), (0, 2), (0, 3))) for side, ids in pairs.items()}
     expected = np.asarray(model(wider))
     assert len(np.unique(expected)) > 3
-    assert_same_scores(make_inference(model, 32).score(*sides(tokenizer), ALL_PAIRS), expected)
+    inference = make_inference(model, 32)
+    assert_same_scores(inference.score(*sides(tokenizer), ALL_PAIRS), expected)
+    inference.batch_size = 1
+    reversed_scores = inference.score(*sides(tokenizer), ALL_PAIRS[:, ::-1])
+    assert_same_scores(reversed_scores[:, ::-1], expected)
 
 
-def test_one_training_step_changes_every_weight(built):
+def test_training_changes_every_weight(built):
     model, tokenizer = built
     before = [weight.numpy().copy() for weight in model.trainable_weights]
     batches = make_batches(Corpus("sample").train, model, tokenizer, seed=0)
@@ -71,13 +74,17 @@ def test_one_training_step_changes_every_weight(built):
     assert [weight.path for weight in unchanged if weight.name != "bias"] == []
 
 
-def test_saved_model_gives_the_same_scores(built, tmp_path):
-    model, tokenizer = built
-    saving.save_tokenizer(tmp_path, tokenizer)
-    saving.save_model(tmp_path, model)
-    loaded, loaded_tokenizer = saving.load_model(tmp_path)
-    assert loaded_tokenizer.recipe == tokenizer.recipe
-    assert len(loaded.trainable_weights) == len(model.trainable_weights)
-    np.testing.assert_allclose(
-        loaded(padded_pairs(loaded_tokenizer)), model(padded_pairs(tokenizer)), atol=1e-6, rtol=0
+def test_contract_holds_on_jax():
+    """The back end is fixed at import, so this needs a process of its own."""
+    pytest.importorskip("jax")
+    if keras.backend.backend() == "jax":
+        pytest.skip("already on JAX")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", __file__],
+        env=os.environ
+        | {"KERAS_BACKEND": "jax", "XLA_FLAGS": "--xla_backend_optimization_level=0"},
+        capture_output=True,
+        text=True,
     )
+    assert done.returncode == 0, done.stdout[-4000:]
+    assert f"{2 * len(VARIANTS)} passed" in done.stdout

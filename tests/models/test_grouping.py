@@ -1,0 +1,27 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.grouping import map_rows, plan_groups, trim
+from pmpc.tokenizing import pad
+
+ragged = st.lists(st.lists(st.integers(1, 3), max_size=5), min_size=1, max_size=12).filter(any)
+
+
+@given(ragged, st.integers(1, 4))
+def test_a_plan_changes_no_result_and_meets_each_row_once(rows, group_count):
+    ids = pad(rows)
+    lengths = np.count_nonzero(ids, axis=1)
+    plan = plan_groups(lengths, ids.shape[1], group_count, keys=ids)
+    doubled = map_rows(lambda x, mask: 2 * x[..., None], [ids[None]], lengths[None], plan)
+    real = lengths > 0
+    assert (np.asarray(doubled)[0, real, :, 0] == 2 * ids[real]).all()
+
+    assert all(group.mask[:, 0].all() for group in plan.groups)
+    computed = {row for group in plan.groups for row in group.rows.tolist()}
+    assert len(computed) == len({tuple(row) for row in rows if row})
+
+
+def test_trim():
+    ids = np.array([[[1, 0, 0], [2, 0, 0], [0, 0, 0]], [[3, 4, 0], [0, 0, 0], [0, 0, 0]]])
+    assert trim(ids).tolist() == [[[1, 0], [2, 0]], [[3, 4], [0, 0]]]

@@ -1,0 +1,176 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import pmpc
+from pmpc import checkpoints, prediction
+from pmpc.cli.train import classifier_main, u2p_main
+from tests.conftest import ROOT
+
+
+@pytest.fixture
+def run(data_flags, tmp_path):
+    """Runs U2P-BOW into tmp_path/name, and returns the exit status."""
+
+    def run(*flags, name="run"):
+        common = ["--encoder=bow", "--max_steps=8", "--eval_every=2"]
+        return u2p_main([*data_flags, *common, f"--output_dir={tmp_path / name}", *flags])
+
+    return run
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def state(folder):
+    arrays = safetensors.numpy.load_file(folder / checkpoints.CHECKPOINT_FILE)
+    history = checkpoints.read_progress(folder).history
+    return (
+        {name: array.tolist() for name, array in arrays.items()},
+        history,
+        results(folder)["test"],
+    )
+
+
+def test_the_sample_is_learnt_and_labelled(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert u2p_main(["--dataset=sample", "--encoder=bow", "--recipe=tuned", "--max_steps=10"]) == 0
+    output = capsys.readouterr().out
+    assert "not the paper's numbers" in output
+    assert "46.5" in output
+    folder = tmp_path / "runs/sample/u2p-bow-tuned-seed0"
+    found = results(folder)
+    assert (found["model"], found["recipe"], found["parameters"]) == ("u2p-bow", "tuned", 90_000)
+    assert found["valid"].keys() >= {"R10@1", "MRR10", "R100@1", "MRR100"}
+    assert found["test"]["R10@1"] > 60
+    assert str(tmp_path.parent) not in json.dumps(found)
+    assert "global_step = 10\n" in (folder / "eval_results.txt").read_text()
+    assert list((folder / "logs").glob("events.out.tfevents.*"))
+
+
+def test_interrupted_and_extended_runs_end_where_an_unbroken_one_does(run, tmp_path, monkeypatch):
+    assert run(name="unbroken") == run("--seed=1", name="other seed") == 0
+    assert run("--max_steps=4", name="extended") == run(name="extended") == 0
+
+    def interrupt(folder, objective, progress, save=checkpoints.save_checkpoint):
+        if progress.step == 6:
+            raise KeyboardInterrupt
+        save(folder, objective, progress)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "save_checkpoint", interrupt)
+        assert run(name="interrupted") == 130
+    assert checkpoints.read_progress(tmp_path / "interrupted").step == 4
+    assert run(name="interrupted") == 0
+
+    expected = state(tmp_path / "unbroken")
+    assert state(tmp_path / "interrupted") == state(tmp_path / "extended") == expected
+    assert state(tmp_path / "other seed") != expected
+
+
+def test_patience_stops_training_and_the_best_model_is_kept(run, tmp_path):
+    assert run("--max_steps=1000", "--patience=4", "--learning_rate=0.3") == 0
+    progress = checkpoints.read_progress(tmp_path / "run")
+    curve = [entry["MRR3"] for entry in progress.history]
+    assert progress.step == progress.best_step + 4 == 2 * (np.argmax(curve) + 1) + 4
+    assert results(tmp_path / "run")["valid"]["MRR3"] == pytest.approx(max(curve))
+
+
+def test_other_settings_leave_a_run_untouched(run, tmp_path, capsys):
+    def contents():
+        return {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}
+
+    assert run() == 0
+    before = contents()
+    for flag in ("--seed=1", "--learning_rate=0.5", "--recipe=paper", "--max_steps=2"):
+        assert run(flag) == 1
+        assert "another --output_dir" in capsys.readouterr().err
+    assert run("--do_eval", "--encoder=esim") == 1
+    with (tmp_path / "data/train_both_revised.txt").open("a") as file:
+        file.write("\n99 hello\tagain\n")
+    assert run() == 1
+    assert "train_both_revised.txt differs" in capsys.readouterr().err
+    assert contents() == before
+
+
+def test_collapse_and_a_missing_test_split_are_reported(run, tmp_path, capsys):
+    (tmp_path / "data/test_both_revised.txt").unlink()
+    vectors = tmp_path / "data/vectors.txt"
+    vectors.write_text("".join(f"{line.split()[0]} 0 0\n" for line in vectors.open()))
+    assert run() == 0
+    output = capsys.readouterr().out
+    assert "collapsed" in output
+    assert "test (missing)" in output
+    found = results(tmp_path / "run")
+    assert (found["collapsed"], found["test"]) == (True, None)
+    assert found["valid"]["R10@1"] == pytest.approx(10)
+
+
+def test_predictions_follow_the_lines_of_the_file(run, tmp_path):
+    pairs = [
+        {"context": ["I've a Dog!", "oh"], "persona": ["My puppy lives with me."]},
+        {"context": "i love hiking", "persona": "trekking fills my weekends"},
+    ]
+    (tmp_path / "pairs.jsonl").write_text(
+        "\ufeff" + "\r\n\r\n".join(map(json.dumps, pairs)), "utf-8"
+    )
+    assert run("--do_train", "--do_predict", f"--predict_file={tmp_path / 'pairs.jsonl'}") == 0
+    no, yes, logits = np.loadtxt(tmp_path / "run/test_results.tsv").T
+    expected = pmpc.Matcher.load(tmp_path / "run").score(
+        [["i have a dog !", "oh"], ["i love hiking"]],
+        [["my puppy lives with me ."], ["trekking fills my weekends"]],
+    )
+    np.testing.assert_allclose(logits, expected.diagonal(), atol=1e-5)
+    np.testing.assert_allclose([yes, 1 - no], [1 / (1 + np.exp(-logits))] * 2, atol=1e-6)
+
+
+def test_saved_predictions_rank_large_logits(tmp_path):
+    prediction.write_predictions(tmp_path / "out.tsv", np.array([20, 25, 18], "float32"))
+    _, yes, logits = np.loadtxt(tmp_path / "out.tsv").T
+    assert np.argsort(-yes).tolist() == np.argsort(-logits).tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--encoder=lstm"], "bow|bilstm"),
+        (["--learning_rate=0"], "over 0"),
+        (["--sead=1"], "Did you mean: seed"),
+        (["stray"], "stray"),
+        (["--do_predict"], "--predict_file"),
+        (["--do_predict", "--predict_file=absent.jsonl"], "absent.jsonl"),
+        (["--do_eval"], "holds no run"),
+        (["--preset=x"], "no meaning for u2p-bow"),
+        (["--encoder=esim", "--aggregation=sum_sum"], "no meaning for u2p-esim"),
+        (["--encoder=dual", "--recipe=released"], "only recipe is tuned"),
+        (["--candidates=100"], "distinct personas"),
+        (["--data_dir=absent"], "absent does not exist"),
+    ],
+)
+def test_mistakes_get_one_line(run, capsys, tmp_path, flags, message):
+    assert run(*flags) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_notebook_can_train_twice(data_flags, tmp_path, monkeypatch):
+    flags = [*data_flags, "--encoder=bow", "--max_steps=1"]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["ipykernel_launcher.py", "-f", "kernel.json", *flags])
+    assert u2p_main() == classifier_main(flags) == 0
+
+
+def test_help_lists_the_flags_without_tensorflow():
+    code = (
+        "import sys, run_classifier, run_u2p, pmpc.cli.data, pmpc.cli.tables\n"
+        "status = run_u2p.main(['--help']) + pmpc.cli.tables.main(['--help'])\n"
+        "sys.exit(status or 'tensorflow' in sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert all(f"--{flag}" in output for flag in ("encoder", "do_train", "patience", "seeds"))
