@@ -1,0 +1,1 @@
+"""Finds a speaker's persona among many, and says why: search, explanations and their displays."""

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from pmpc.detection.explanation import FILLER
+from pmpc.matcher import InputCutWarning
+from tests import tiny
+from tests.pmpc.detection.matchers import assert_close, matcher
+
+CONTEXT, PERSONA = tiny.CONTEXTS[0], tiny.PERSONAS[0]
+LONG_CONTEXT = [f"i have a {word} ." for word in tiny.PERSONAS[2][0].split() * 2]
+LONG_PERSONA = [*tiny.PERSONAS[2], *PERSONA]
+
+
+@pytest.mark.parametrize("name", ["u2p-bow", "two_way", "sum_sum", "u2p-dual", "token", "u2p-bert"])
+def test_utterance_scores_add_up_to_the_score(name):
+    explanation = matcher(name).explain(CONTEXT, PERSONA)
+    assert explanation.grid.shape == (len(explanation.utterances), len(explanation.profiles))
+    assert_close(explanation.score, matcher(name).score([CONTEXT], [PERSONA])[0, 0])
+    assert_close(explanation.utterance_scores.sum(), explanation.score)
+
+
+def test_the_grid_holds_each_utterance_against_each_profile():
+    alone = matcher("sum_sum").score(list(zip(CONTEXT)), list(zip(PERSONA)))
+    assert_close(matcher("sum_sum").explain(CONTEXT, PERSONA).grid, alone)
+
+
+def test_the_method_names_a_maximum_and_a_bias():
+    best = matcher("max_max").explain(CONTEXT, PERSONA)
+    assert best.score == best.utterance_scores.max()
+    assert "the largest of those." in best.method
+    biased = matcher("paper").explain(CONTEXT, PERSONA)
+    assert_close(biased.score, biased.utterance_scores.sum() - 3)
+    assert "plus a learned bias" in biased.method
+
+
+@pytest.mark.parametrize("name", ["c2p-bow", "u2p-esim"])
+def test_a_model_without_a_grid_scores_sentences_alone_and_says_so(name):
+    model = matcher(name)
+    explanation = model.explain(CONTEXT, PERSONA)
+    assert_close(explanation.score, model.score([CONTEXT], [PERSONA])[0, 0])
+    assert_close(explanation.grid[2, 1], model.score([CONTEXT[2:]], [PERSONA[1:]])[0, 0])
+    assert_close(explanation.utterance_scores[2], model.score([CONTEXT[2:]], [PERSONA])[0, 0])
+    assert "do not add up" in explanation.method
+
+
+def test_berts_filler_is_shown_but_is_no_evidence():
+    explanation = matcher("u2p-bert").explain(CONTEXT, PERSONA)
+    assert explanation.utterances == (*CONTEXT, *[FILLER] * 5)
+    assert explanation.profiles == (*PERSONA, *[FILLER] * 3)
+    assert [entry.utterance for entry in explanation.evidence] == CONTEXT
+    assert FILLER not in [entry.profile for entry in explanation.evidence]
+
+
+@pytest.mark.filterwarnings("error::pmpc.matcher.InputCutWarning")
+def test_a_sentence_encoder_reads_past_the_papers_limits():
+    explanation = matcher("u2p-bow").explain(LONG_CONTEXT, LONG_PERSONA)
+    assert explanation.grid.shape == (12, 7)
+    alone = matcher("u2p-bow").score(list(zip(LONG_CONTEXT)), [LONG_PERSONA])
+    assert_close(matcher("u2p-bow").score([LONG_CONTEXT], [LONG_PERSONA])[0, 0], alone.sum())
+
+
+@pytest.mark.parametrize("name", ["u2p-esim", "u2p-bert"])
+def test_a_model_that_drops_sentences_says_so_and_shows_the_rest(name):
+    with pytest.warns(InputCutWarning) as caught:
+        explanation = matcher(name).explain(LONG_CONTEXT, LONG_PERSONA)
+    assert "4 context sentence" in str(caught[0].message)
+    assert "2 persona sentence" in str(caught[1].message)
+    assert explanation.utterances == tuple(LONG_CONTEXT[-8:])
+    assert explanation.profiles == tuple(LONG_PERSONA[-5:])
+
+
+def test_bert_says_when_two_sentences_fit_alone_but_not_together():
+    with pytest.warns(InputCutWarning, match="35 word pieces"):
+        matcher("u2p-bert").score([["dog " * 19]], [["cat " * 14]])
+
+
+@pytest.mark.parametrize("name", ["u2p-bow", "u2p-dual"])
+def test_ordinary_text_scores_as_persona_chats(name):
+    typed = [["I'm a Doctor!"], ["I don’t drive 🐶"], ["I love hiking"]]
+    plain = [["i am a doctor !"], ["i do not drive 🐶"], ["i love hiking"]]
+    scores = matcher(name).score(typed, typed)
+    np.testing.assert_array_equal(scores, matcher(name).score(plain, plain))
+    assert len(np.unique(scores.diagonal() + scores[0])) == 3
+
+
+def test_an_explanation_keeps_the_users_wording_and_skips_blanks():
+    explanation = matcher("u2p-bow").explain(["I have a DOG!", " ", "()", "Hi"], ["", "My puppy."])
+    assert explanation.utterances == ("I have a DOG!", "Hi")
+    assert explanation.profiles == ("My puppy.",)
+
+
+@pytest.mark.parametrize("context", ["i have a dog", [], [" "], [1], None])
+def test_a_context_must_be_a_list_of_sentences(context):
+    with pytest.raises(ValueError, match="context"):
+        matcher("u2p-bow").explain(context, PERSONA)
