@@ -7,13 +7,14 @@ from pmpc.data.folder import load_split
 from pmpc.metrics import ranking_metrics
 
 if TYPE_CHECKING:
+    from pmpc.detection.index import PersonaIndex
     from pmpc.matcher import Matcher
 
 __version__ = "0.1.0"
-__all__ = ["Matcher", "load_split", "ranking_metrics"]
+__all__ = ["Matcher", "PersonaIndex", "load_split", "ranking_metrics"]
 
 # These bring TensorFlow with them, which takes seconds that `--help` should not.
-_LAZY = {"Matcher": "pmpc.matcher"}
+_LAZY = {"Matcher": "pmpc.matcher", "PersonaIndex": "pmpc.detection.index"}
 
 
 def __getattr__(name: str) -> Any:

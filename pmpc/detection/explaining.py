@@ -1,15 +1,16 @@
 """Gets an explanation's numbers out of each kind of model."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from keras import ops
 
+from models.masking import Tensor
 from pmpc.data.examples import Text
 from pmpc.detection.explanation import FILLER, Explanation
-from pmpc.errors import UserError
+from pmpc.detection.hits import Hit, Persona, best, finite, make_hits
 from pmpc.inference import BertInference
 from pmpc.recipes import Recipe
 from pmpc.text import normalize
@@ -27,82 +28,93 @@ class InputCutWarning(UserWarning):
     """The model's limits left out part of the input."""
 
 
+def rank(
+    matcher: "Matcher", context: Sequence[str], personas: Mapping[int, Persona], k: int
+) -> list[Hit]:
+    """Scores all of a few personas, given by position, and explains the best. Any model can."""
+    positions = sorted(personas)
+    scores = matcher.score([context], [personas[position].profiles for position in positions])
+    positions = [positions[n] for n in best(scores[0], k)]
+    chosen = [personas[position] for position in positions]
+    with _cuts_already_reported():
+        explanations = explain_each(matcher, context, [persona.profiles for persona in chosen])
+    return make_hits(positions, chosen, explanations)
+
+
 def explain_each(
     matcher: "Matcher", context: Sequence[str], personas: "Texts"
 ) -> list[Explanation]:
     if not matcher.recipe.has_grid:
         return _probe(matcher, context, personas)
-    inference = matcher.inference
-    positions = np.arange(len(personas))
+    inference, positions = matcher.inference, np.arange(len(personas))
     sides = matcher.tokenize_pairs([context], personas, positions[None])
     utterances, profiles = map(inference.encode, sides)
     if isinstance(inference, BertInference):
-        grids = list(inference.grids(utterances, profiles, positions[None])[0])
+        grids = inference.grids(utterances, profiles, positions[None])[0]
     else:
-        said, scorer = utterances.texts(slice(1)), matcher.model.scorer
-        grids = [
-            ops.convert_to_numpy(scorer.grid(said, profiles.texts(n)))[0]
-            for n in positions[:, None]
-        ]
-    counts = np.count_nonzero(profiles.rows, axis=1)
-    grids = [
-        grid[:count, : utterances.rows.size] for grid, count in zip(grids, counts, strict=True)
-    ]
-    return explain_grids(matcher, context, personas, grids)
+        pairs = utterances.texts(np.zeros_like(positions)), profiles.texts(positions)
+        grids = ops.convert_to_numpy(matcher.model.scorer.grid(*pairs))[: len(personas)]
+    return explain_grids(matcher, context, personas, grids, profiles.rows > 0)
 
 
 def explain_grids(
-    matcher: "Matcher", context: Sequence[str], personas: "Texts", grids: Sequence[np.ndarray]
+    matcher: "Matcher",
+    context: Sequence[str],
+    personas: "Texts",
+    grids: np.ndarray,
+    profile_mask: np.ndarray,
 ) -> list[Explanation]:
-    """Passes each persona's (profiles, utterances) grid through the model's own aggregation."""
-    counts = np.array([len(grid) for grid in grids])
-    profile_mask = np.arange(counts.max()) < counts[:, None]
-    padded = np.zeros((*profile_mask.shape, grids[0].shape[1]), "float32")
-    padded[profile_mask] = np.concatenate(grids)
-    inputs = [
-        ops.convert_to_tensor(array)
-        for array in (padded, profile_mask, np.ones((1, padded.shape[2]), bool))
-    ]
-    aggregation = matcher.model.scorer.aggregation
-    scores = finite(ops.convert_to_numpy(aggregation(*inputs)))
+    """Passes (personas, profiles, utterances) grids through the model's own aggregation."""
+    aggregation, inputs = matcher.model.scorer.aggregation, _with_masks(grids, profile_mask)
     parts = ops.convert_to_numpy(aggregation.utterance_scores(*inputs))
-
-    utterances, method = _as_read(context, padded.shape[2]), _method(matcher.recipe)
+    scores = aggregate(matcher, grids, profile_mask).tolist()
+    utterances, method = _as_read(context, grids.shape[2]), _method(matcher.recipe)
     return [
-        Explanation(utterances, _as_read(persona, len(grid)), grid.T, part, float(score), method)
-        for persona, grid, part, score in zip(personas, grids, parts, scores, strict=True)
+        Explanation(utterances, _as_read(persona, real.sum()), grid[real].T, part, score, method)
+        for persona, grid, real, part, score in zip(
+            personas, grids, profile_mask, parts, scores, strict=True
+        )
     ]
 
 
-def finite(scores: np.ndarray) -> np.ndarray:
-    if not np.isfinite(scores).all():
-        raise UserError("The model's scores are not finite, so nothing can be ranked.")
-    return scores
+def aggregate(matcher: "Matcher", grids: np.ndarray, profile_mask: np.ndarray) -> np.ndarray:
+    """The logits of (personas, profiles, utterances) grids of one context."""
+    logits = matcher.model.scorer.aggregation.call(*_with_masks(grids, profile_mask))
+    return finite(ops.convert_to_numpy(logits))
+
+
+def _with_masks(grids: np.ndarray, profile_mask: np.ndarray) -> list[Tensor]:
+    utterance_mask = np.ones((1, grids.shape[2]), bool)
+    return [ops.convert_to_tensor(array) for array in (grids, profile_mask, utterance_mask)]
 
 
 def _probe(matcher: "Matcher", context: Sequence[str], personas: "Texts") -> list[Explanation]:
     """For C2P and ESIM: scores each utterance alone, with each profile and with the persona."""
-    scores = finite(matcher.score([context], personas)[0])
-    recipe = matcher.recipe
-    utterances = _spoken(context)[-(recipe.max_utterances or 0) :]
-    kept = [_spoken(persona)[-(recipe.max_profiles or 0) :] for persona in personas]
+    scores = finite(matcher.score([context], personas)[0]).tolist()
+    utterances = _last(context, matcher.recipe.max_utterances)
+    kept = [_last(persona, matcher.recipe.max_profiles) for persona in personas]
     probes = [text for profiles in kept for text in (profiles, *zip(profiles))]
-    with warnings.catch_warnings(action="ignore", category=InputCutWarning):  # Said above.
+    with _cuts_already_reported():
         table = matcher.score(list(zip(utterances)), probes)
     blocks = np.split(table, np.cumsum([len(profiles) + 1 for profiles in kept])[:-1], axis=1)
     return [
-        Explanation(utterances, profiles, block[:, 1:], block[:, 0], float(score), _PROBED)
+        Explanation(utterances, profiles, block[:, 1:], block[:, 0], score, _PROBED)
         for profiles, block, score in zip(kept, blocks, scores, strict=True)
     ]
 
 
-def _spoken(sentences: Sequence[str]) -> Text:
-    return tuple(sentence for sentence in sentences if normalize(sentence))
+def _cuts_already_reported() -> warnings.catch_warnings:
+    return warnings.catch_warnings(action="ignore", category=InputCutWarning)
+
+
+def _last(sentences: Sequence[str], limit: int | None) -> Text:
+    """The sentences that a tokeniser with this limit keeps, in the user's own wording."""
+    spoken = tuple(sentence for sentence in sentences if normalize(sentence))
+    return spoken if limit is None else spoken[-limit:]
 
 
 def _as_read(sentences: Sequence[str], slots: int) -> Text:
-    """The user's own wording of what the tokeniser put in so many slots."""
-    kept = _spoken(sentences)[-slots:]
+    kept = _last(sentences, slots)
     return kept + (FILLER,) * (slots - len(kept))
 
 

@@ -1,11 +1,15 @@
 """Why a persona got its score: which utterance matched which profile, and by how much."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pmpc.data.examples import Text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Stands for the filler text that the released U2P-BERT reads in place of a missing sentence.
 FILLER = "(filler)"
@@ -24,7 +28,7 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """One context against one persona. The sentences are those that the model read."""
+    """One context against one persona, in the user's wording, less any sentences dropped."""
 
     utterances: Text
     profiles: Text
@@ -32,16 +36,26 @@ class Explanation:
     utterance_scores: np.ndarray  # (utterances,)
     score: float
     method: str  # In words, how these numbers bear on `score`.
+    # In a search, the best hit's strongest match: small talk is no evidence for a poor hit either.
+    yardstick: float | None = None
+
+    @property
+    def strongest_match(self) -> float:
+        return float(self.grid[self._real].max(initial=0))
 
     @property
     def matched(self) -> np.ndarray:
         """A mask over `grid`: each utterance's best profile, unless it said nothing."""
-        real = np.outer(
+        yardstick = self.strongest_match if self.yardstick is None else self.yardstick
+        best = np.arange(len(self.profiles)) == self.grid.argmax(axis=1)[:, None]
+        return best & self._real & (self.grid > _WEAK_SHARE * yardstick)
+
+    @property
+    def _real(self) -> np.ndarray:
+        return np.outer(
             [utterance != FILLER for utterance in self.utterances],
             [profile != FILLER for profile in self.profiles],
         )
-        best = np.arange(len(self.profiles)) == self.grid.argmax(axis=1)[:, None]
-        return best & real & (self.grid > _WEAK_SHARE * self.grid[real].max(initial=0))
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -57,3 +71,14 @@ class Explanation:
             for utterance, cells, matched, score in rows
             if utterance != FILLER
         ]
+
+    def plot(self, path: str | PathLike[str] | None = None, title: str | None = None) -> "Figure":
+        """Draws the grid as a heat map, and saves it if given a .png, .svg or .pdf path."""
+        from pmpc.detection.displays.heat_map import draw_heat_map
+
+        return draw_heat_map(self, title or f"Score {self.score:.2f}", path)
+
+    def _repr_html_(self) -> str:
+        from pmpc.detection.displays.notebook import html_table
+
+        return html_table(self, f"Score {self.score:.2f}")

@@ -1,0 +1,35 @@
+"""An explanation as an HTML table."""
+
+from html import escape
+
+from pmpc.detection.displays.view import NOTHING, Cell, Row, make_view
+from pmpc.detection.explanation import Explanation
+
+# Without these classes, a notebook typesets whatever stands between two dollar signs.
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
+
+
+def html_table(explanation: Explanation, title: str) -> str:
+    view = make_view(explanation, title)
+    profiles = "".join(f'<th style="max-width:10em">{escape(text)}</th>' for text in view.profiles)
+    return (
+        f'<div class="{_NO_MATH}"><p><b>{escape(view.title)}</b></p>'
+        f"<table><thead><tr><th>Utterance</th>{profiles}<th>Score</th><th></th></tr></thead>"
+        f"<tbody>{''.join(map(_row, view.rows))}</tbody></table>"
+        f"<p><small>{escape(explanation.method)}</small></p></div>"
+    )
+
+
+def _row(row: Row) -> str:
+    return (
+        f'<tr><td style="text-align:left">{escape(row.utterance)}</td>'
+        f"{''.join(map(_cell, row.cells))}"
+        f"<td>{row.score}</td><td>{NOTHING if row.silent else ''}</td></tr>"
+    )
+
+
+def _cell(cell: Cell) -> str:
+    style = f"text-align:center;background:{cell.background};color:{cell.foreground}"
+    if cell.matched:
+        style += ";font-weight:bold;outline:2px solid black;outline-offset:-2px"
+    return f'<td style="{style}">{cell.text}</td>'

@@ -1,0 +1,50 @@
+"""Hits as coloured grids. Everything goes through `Text`, in which rich reads no markup."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pmpc.detection.displays.view import NOTHING, View, make_view
+from pmpc.detection.hits import Hit
+from pmpc.reports.table import _printable
+
+
+def print_hits(hits: Sequence[Hit], heading: str | None = None) -> None:
+    console = Console()
+    if heading:
+        console.print(Text(_printable(heading) + "\n", "bold underline"))
+    # One scale for all, so that a weak hit looks weak.
+    scale = max(float(np.abs(hit.explanation.grid).max()) for hit in hits)
+    for rank, hit in enumerate(hits, 1):
+        view = make_view(hit.explanation, f"{rank}. {hit.title}", scale)
+        console.print(Text(view.title, "bold"))
+        for number, profile in enumerate(view.profiles, 1):
+            console.print(Text(f"   P{number}  {profile}"))
+        console.print(_grid(view), "")
+    key = f"* marks the profile that an utterance matched. {hits[0].explanation.method}"
+    console.print(Text(key, "dim"))
+
+
+def _grid(view: View) -> Table:
+    table = Table(box=None, padding=0, header_style="dim")
+    table.add_column(width=3)
+    table.add_column("Utterance", overflow="fold")
+    for number in range(1, len(view.profiles) + 1):
+        table.add_column(f"P{number}", justify="center", no_wrap=True)
+    table.add_column("  Score", no_wrap=True)
+    width = max(len(cell.text) for row in view.rows for cell in row.cells) + 1
+    for row in view.rows:
+        cells = [
+            Text(
+                cell.text.rjust(width) + ("*" if cell.matched else " "),
+                f"{cell.foreground} on {cell.background}",
+            )
+            for cell in row.cells
+        ]
+        score = row.score.rjust(7) + (f" {NOTHING}" if row.silent else "")
+        style = "dim" if row.silent else ""
+        table.add_row("", Text(row.utterance + " ", style), *cells, Text(score, style))
+    return table

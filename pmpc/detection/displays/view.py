@@ -1,0 +1,77 @@
+"""What every display shows of an explanation, and in which colours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pmpc.detection.explanation import Explanation
+from pmpc.reports.table import _printable
+
+MAX_UTTERANCES, MAX_PROFILES = 30, 8
+NOTHING = "said nothing"
+_MAX_CHARACTERS = 120
+_WHITE, _BLUE, _RED = np.array([(255, 255, 255), (8, 69, 148), (165, 15, 21)])
+
+
+class Cell(NamedTuple):
+    text: str
+    background: str
+    foreground: str
+    matched: bool
+
+
+class Row(NamedTuple):
+    utterance: str
+    cells: list[Cell]
+    score: str
+    silent: bool
+
+
+class View(NamedTuple):
+    title: str
+    profiles: list[str]
+    rows: list[Row]
+
+
+def make_view(explanation: Explanation, title: str, scale: float | None = None) -> View:
+    """Of a large grid, the strongest rows and columns. `scale` is the darkest colour's value."""
+    grid, matched = explanation.grid, explanation.matched
+    rows = _strongest(grid.max(axis=1), MAX_UTTERANCES)
+    columns = _strongest(grid.max(axis=0), MAX_PROFILES)
+    title = _label(title)
+    for kind, shown, total in zip(
+        ("utterances", "profiles"), (rows, columns), grid.shape, strict=True
+    ):
+        if len(shown) < total:
+            title += f"; the {len(shown)} strongest of {total:,} {kind}"
+    scale = scale or float(np.abs(grid).max()) or 1.0
+    return View(
+        title,
+        [_label(explanation.profiles[column]) for column in columns],
+        [
+            Row(
+                _label(explanation.utterances[row]),
+                [_cell(grid[row, column], scale, matched[row, column]) for column in columns],
+                f"{explanation.utterance_scores[row]:z.2f}",
+                not matched[row].any(),
+            )
+            for row in rows
+        ],
+    )
+
+
+def _strongest(values: np.ndarray, count: int) -> np.ndarray:
+    return np.sort(np.argsort(-values, kind="stable")[:count])
+
+
+def _label(text: str) -> str:
+    """One line, with no control characters."""
+    line = " ".join(_printable(text).split())
+    return line if len(line) <= _MAX_CHARACTERS else line[: _MAX_CHARACTERS - 3] + "..."
+
+
+def _cell(value: float, scale: float, matched: bool) -> Cell:
+    strength = abs(value) / scale
+    colour = _WHITE + strength * ((_BLUE if value > 0 else _RED) - _WHITE)
+    background = "#" + bytes(colour.round().astype("uint8")).hex()
+    return Cell(f"{value:z.2f}", background, "#ffffff" if strength > 0.6 else "#000000", matched)

@@ -1,0 +1,100 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from pmpc.detection.displays.terminal import print_hits
+from pmpc.detection.displays.view import make_view
+from pmpc.detection.explanation import Evidence, Explanation
+from pmpc.detection.hits import Persona, make_hits
+from pmpc.errors import UserError
+
+MARKUP = ["$5 or $x^{", "<b>[red]&amp;", ":dog: \x1b[2J 🐶"]
+
+
+def explained(grid, utterances=None, profiles=None):
+    grid = np.array(grid, "float32")
+    utterances = utterances or [f"u{n}" for n in range(grid.shape[0])]
+    profiles = profiles or [f"p{n}" for n in range(grid.shape[1])]
+    scores = grid.max(axis=1).clip(0)
+    return Explanation(tuple(utterances), tuple(profiles), grid, scores, float(scores.sum()), "")
+
+
+def hits_of(*explanations, name=None):
+    personas = [Persona(name, explanation.profiles) for explanation in explanations]
+    return make_hits(range(len(personas)), personas, explanations)
+
+
+def marked_up():
+    return hits_of(explained(np.eye(3), MARKUP, MARKUP), name="[b]<i>$a_$")[0]
+
+
+def test_weak_and_negative_utterances_said_nothing():
+    assert explained([[1, 6], [2.5, 0], [1.5, 1], [-2, -1]]).evidence == [
+        Evidence("u0", "p1", 6, 6),
+        Evidence("u1", "p0", 2.5, 2.5),
+        Evidence("u2", None, 1.5, 1.5),
+        Evidence("u3", None, -1, 0),
+    ]
+    assert explained([[-1, -2]]).evidence[0].profile is None
+
+
+def test_a_poor_hit_is_held_to_the_best_hits_standard():
+    poor, good = explained([[1]]), explained([[6]])
+    assert poor.evidence[0].profile == "p0"
+    assert [hit.evidence[0].profile for hit in hits_of(poor, good)] == ["p0", None]
+
+
+def test_a_large_grid_shows_its_strongest_part_and_says_so():
+    grid = np.zeros((100, 20))
+    grid[77, 19] = 1
+    view = make_view(explained(grid), "Title")
+    assert view.title == "Title; the 30 strongest of 100 utterances; the 8 strongest of 20 profiles"
+    assert (view.rows[-1].utterance, view.profiles[-1]) == ("u77", "p19")
+    assert view.rows[-1].cells[-1].matched
+
+
+def test_the_terminal_shows_markup_as_text(capsys):
+    print_hits([marked_up()], "[i]\x1b[2J")
+    printed = capsys.readouterr().out
+    assert "\x1b" not in printed
+    assert "1. [b]<i>$a_$ (position 0): score 3.00" in printed
+    assert [printed.count(text) for text in (*MARKUP[:2], ":dog:", "1.00*")] == [2, 2, 2, 3]
+
+
+def test_the_terminal_colours_cells_by_sign(capsys, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    print_hits(hits_of(explained([[2, -2]])))
+    backgrounds = re.findall(r"48;2;(\d+);\d+;(\d+)m *(-?2\.00)", capsys.readouterr().out)
+    assert [(int(blue) > int(red), text) for red, blue, text in backgrounds] == [
+        (True, "2.00"),
+        (False, "-2.00"),
+    ]
+
+
+def test_the_notebook_table_shows_markup_as_text():
+    table = ElementTree.fromstring(marked_up()._repr_html_())
+    assert [cell.text for cell in table.iter("th")][1:3] == MARKUP[:2]
+    assert [row[0].text for row in table.iter("tr")][1:3] == MARKUP[:2]
+    assert next(table.iter("b")).text.startswith("[b]<i>$a_$")
+
+
+def test_pictures_show_markup_as_text(tmp_path, recwarn):
+    explanation = marked_up().explanation
+    explanation.plot(tmp_path / "new" / "map.svg", "$a_$")
+    texts = [
+        text.strip() for text in ElementTree.parse(tmp_path / "new/map.svg").getroot().itertext()
+    ]
+    assert [texts.count(text) for text in (*MARKUP[:2], "$a_$")] == [2, 2, 1]
+    assert explanation.plot(tmp_path / "map.PNG")._repr_png_().startswith(b"\x89PNG")
+    assert (tmp_path / "map.PNG").read_bytes().startswith(b"\x89PNG")
+    assert not recwarn.list
+
+
+def test_a_picture_cannot_replace_a_text_file(tmp_path):
+    with pytest.raises(UserError, match=r"end in \.png"):
+        explained([[1]]).plot(tmp_path / "personas.txt")
