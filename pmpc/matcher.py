@@ -16,7 +16,7 @@ from keras import ops
 
 import models
 from pmpc.building import build_from_preset
-from pmpc.detection.explaining import InputCutWarning, explain_each
+from pmpc.detection.explaining import Aggregator, InputCutWarning, explain_each
 from pmpc.detection.explanation import Explanation
 from pmpc.inference import make_inference
 from pmpc.recipes import make_recipe
@@ -103,6 +103,10 @@ class Matcher:
     def indexable(self) -> bool:
         """Whether a sentence has one vector. ESIM, BERT and token-level models only rerank."""
         return None not in self.model.encoder.value_shape
+
+    @functools.cached_property
+    def aggregator(self) -> Aggregator:
+        return Aggregator(self.model)
 
     @functools.cached_property
     def fingerprint(self) -> str:

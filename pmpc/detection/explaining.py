@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from keras import ops
 
+from models import MatchingModel
 from models.masking import Tensor
+from pmpc.backend import compile_inference
 from pmpc.data.examples import Text
 from pmpc.detection.explanation import FILLER, Explanation
 from pmpc.detection.hits import Hit, Persona, best, finite, make_hits
@@ -26,6 +28,26 @@ _PROBED = (
 
 class InputCutWarning(UserWarning):
     """The model's limits left out part of the input."""
+
+
+class Aggregator:
+    """A model's own aggregation layer, compiled for the grids of one context."""
+
+    def __init__(self, model: MatchingModel) -> None:
+        def aggregate(cells: Tensor, profile_mask: Tensor, utterance_mask: Tensor) -> Tensor:
+            layer = model.scorer.aggregation
+            inputs = cells[..., 0], profile_mask, utterance_mask
+            return ops.concatenate([layer(*inputs)[:, None], layer.utterance_scores(*inputs)], 1)
+
+        self._aggregate = compile_inference(model, aggregate)
+
+    def __call__(
+        self, grids: np.ndarray, profile_mask: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(personas, profiles, utterances) -> the logits, and (personas, utterances) scores."""
+        # Compiling fixes the size of the last axis, which must not be the utterances'.
+        both = self._aggregate(grids[..., None], profile_mask, np.ones((1, grids.shape[2]), bool))
+        return finite(both[:, 0]), both[:, 1:]
 
 
 def rank(
@@ -64,28 +86,15 @@ def explain_grids(
     grids: np.ndarray,
     profile_mask: np.ndarray,
 ) -> list[Explanation]:
-    """Passes (personas, profiles, utterances) grids through the model's own aggregation."""
-    aggregation, inputs = matcher.model.scorer.aggregation, _with_masks(grids, profile_mask)
-    parts = ops.convert_to_numpy(aggregation.utterance_scores(*inputs))
-    scores = aggregate(matcher, grids, profile_mask).tolist()
+    """One explanation for each of the (personas, profiles, utterances) grids."""
+    scores, parts = matcher.aggregator(grids, profile_mask)
     utterances, method = _as_read(context, grids.shape[2]), _method(matcher.recipe)
     return [
         Explanation(utterances, _as_read(persona, real.sum()), grid[real].T, part, score, method)
         for persona, grid, real, part, score in zip(
-            personas, grids, profile_mask, parts, scores, strict=True
+            personas, grids, profile_mask, parts, scores.tolist(), strict=True
         )
     ]
-
-
-def aggregate(matcher: "Matcher", grids: np.ndarray, profile_mask: np.ndarray) -> np.ndarray:
-    """The logits of (personas, profiles, utterances) grids of one context."""
-    logits = matcher.model.scorer.aggregation.call(*_with_masks(grids, profile_mask))
-    return finite(ops.convert_to_numpy(logits))
-
-
-def _with_masks(grids: np.ndarray, profile_mask: np.ndarray) -> list[Tensor]:
-    utterance_mask = np.ones((1, grids.shape[2]), bool)
-    return [ops.convert_to_tensor(array) for array in (grids, profile_mask, utterance_mask)]
 
 
 def _probe(matcher: "Matcher", context: Sequence[str], personas: "Texts") -> list[Explanation]:

@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 from tqdm import tqdm
 
-from pmpc.detection.explaining import aggregate, explain_each, explain_grids, rank
+from pmpc.detection.explaining import explain_each, explain_grids, rank
 from pmpc.detection.hits import Hit, Persona, best, make_hits
 from pmpc.detection.preselection import Preselection
 from pmpc.detection.store import Store, load_store, save_store, write_array
@@ -124,7 +124,7 @@ class PersonaIndex:
             return candidates
         size = max(_SCORES_A_BLOCK // len(queries), 1)
         blocks = np.split(candidates, range(size, len(candidates), size))
-        scores = [aggregate(self.matcher, *self._grids(queries, block)) for block in blocks]
+        scores = [self.matcher.aggregator(*self._grids(queries, block))[0] for block in blocks]
         return candidates[best(np.concatenate(scores), k)]
 
     def _grids(self, queries: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

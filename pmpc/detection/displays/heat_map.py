@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -18,7 +19,12 @@ from pmpc.files import replacing
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 # Dollar signs are no formulas, and an SVG keeps its words, for the viewer's own fonts.
-_STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "font.size": 9,
+}
 # Characters a line, and sizes in inches.
 _UTTERANCE_WRAP, _PROFILE_WRAP = 48, 15
 _LABEL_WIDTH, _COLUMN_WIDTH, _LINE_HEIGHT, _PADDING = 3.4, 1.2, 0.16, 0.12

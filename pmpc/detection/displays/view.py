@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pmpc.detection.explanation import Explanation
+from pmpc.detection.hits import best
 from pmpc.reports.table import _printable
 
 MAX_UTTERANCES, MAX_PROFILES = 30, 8
@@ -60,8 +61,8 @@ def make_view(explanation: Explanation, title: str, scale: float | None = None) 
     )
 
 
-def _strongest(values: np.ndarray, count: int) -> np.ndarray:
-    return np.sort(np.argsort(-values, kind="stable")[:count])
+def _strongest(values: np.ndarray, count: int) -> list[int]:
+    return sorted(best(values, count).tolist())
 
 
 def _label(text: str) -> str:

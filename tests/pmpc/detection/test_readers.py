@@ -76,13 +76,9 @@ def test_ids_are_optional(write, name, text):
 
 def test_lines_stay_apart_unless_they_are_prose(write):
     profiles = ("I like tea", "I have a dog who sleeps on the kitchen floor.", "He is old.")
-    listed = "I like tea
-I have a dog who sleeps on the kitchen floor. He is old."
-    wrapped = "He is old. I have a dog who sleeps on the kitchen
-floor."
-    found = read_personas(write("p.txt", f"{listed}
-
-{wrapped}"))
+    listed = "I like tea\nI have a dog who sleeps on the kitchen floor. He is old."
+    wrapped = "He is old. I have a dog who sleeps on the kitchen\nfloor."
+    found = read_personas(write("p.txt", f"{listed}\n\n{wrapped}"))
     assert [persona.profiles for persona in found] == [profiles, profiles[:0:-1]]
 
 
