@@ -21,9 +21,11 @@ _NAME_FIELDS = ("name", "speaker", "author", "from", "role")
 _COLUMNS = re.compile("|".join([*_TEXT_FIELDS, *_NAME_FIELDS, "conversation_id"]))
 _DEFAULT_SPEAKERS = {"user", "human"}
 
+# Colour codes and direction marks, which would hide the name at the start of a line.
+_DECORATION = re.compile(r"\x1b\[[0-9;]*m|[\u200e\u200f\ufeff]")
 _TURN = re.compile(
     r"""\s*(?:\[\d[^\]]{0,40}\]\s*|\d[\d/.,:\s-]{3,24}(?:[ap]m\s*)?[\s-]\s*)?  # A time stamp,
-        \**(?P<name>[\w@+][\w@.'’+-]{0,40}(?:\ [\w.'’-]{1,40}){0,3})\**  # a name,
+        \**(?P<name>[^\s:：!?*]{1,40}(?:\ [^\s:：!?*]{1,40}){0,3}?)\**  # a name,
         (?:\ [(\[][^)\]]{0,40}[)\]])?  # a remark in brackets,
         (?:\s?[:：]\**(?:\s+|$)|[:：](?=[^\W\d]))  # and a colon, but not of 10:30, http:// or :)
         (?P<text>.*)""",
@@ -106,6 +108,10 @@ def _from_messages(messages: Sequence[Record], speaker: str | None) -> list[_Tur
         name, role = (str(records.field(message, keys) or "") for keys in (_NAME_FIELDS, ["role"]))
         with records.located(where):
             turns.append(_Turn(name.strip(), _text(records.field(message, _TEXT_FIELDS)), role))
+    named = any(turn.name for turn in turns)
+    for (where, _), turn in zip(messages, turns, strict=True):
+        if turn.text and not turn.name and named:
+            raise UserError(f"{where}: This message names no speaker, though others do.")
     return turns
 
 
@@ -121,7 +127,8 @@ def _text(content: Any) -> str:
 
 def _from_lines(lines: Sequence[str], speaker: str | None) -> list[_Turn]:
     """A line without a name carries on the turn above it."""
-    matches = [_TURN.match(unicodedata.normalize("NFC", line)) for line in lines]
+    lines = [_DECORATION.sub("", line) for line in lines]
+    matches = [_TURN.match(line) for line in lines]
     one_colon = sum(map(bool, matches)) == 1 and len(lines) > 1  # As in "Fun fact: I sing".
     if _folded(speaker or "") == EVERYONE or (one_colon and not speaker):
         return [_Turn("", line) for line in lines]
@@ -166,4 +173,4 @@ def _listed(turns: Iterable[_Turn]) -> str:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".:")

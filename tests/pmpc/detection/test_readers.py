@@ -139,7 +139,8 @@ def test_personas_round_trip(tmp_path_factory, personas):
             "1/2/24, 9:05 PM - Zoe\u0308: {0}\n1/2/24, 9:06 PM - Bo: Hi\nZoë (9:07): {1}",
             "Zoë",
         ),
-        ("c.csv", "Speaker;Text\nAnn;{0}\nBo;Hi\nAnn;{1}", "ann"),
+        ("c.txt", "\x1b[1mAnn:\x1b[0m {0}\n+1 (555) 01: Hi\nAnn: {1}\nLee, Bo 🐶: Bye", "Ann"),
+        ("c.csv", "Speaker;Text\nAnn;{0}\nBo;Hi\nAnn.;{1}", "ann"),
     ],
 )
 def test_every_text_form_gives_the_same_utterances(write, name, text, speaker):
@@ -182,6 +183,7 @@ def test_a_colon_in_plain_lines_loses_nothing(write):
         ('["Hi"]\n[]', None, "line 2: A context is empty"),
         ('["Hi"]\n{"chat": 1}', None, "line 2: Expected a list of messages"),
         ('[{"role": "user", "body": "Hi"}]', None, "line 1, item 1: Expected a message"),
+        ("speaker,text\nAnn,Hi\n,Hello", "Ann", "line 3: This message names no speaker"),
         ("Hi\n" * 10_001, None, "the limit is 10,000"),
     ],
     ids=lambda value: str(value)[:20],
