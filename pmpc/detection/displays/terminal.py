@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -10,6 +11,9 @@ from rich.text import Text
 from pmpc.detection.displays.view import NOTHING, View, make_view
 from pmpc.detection.hits import Hit
 from pmpc.reports.table import _printable
+
+_MIN_UTTERANCE_WIDTH = 16  # A wide grid runs past a narrow terminal rather than lose its text.
+_NO_LIMIT = 10_000
 
 
 def print_hits(hits: Sequence[Hit], heading: str | None = None) -> None:
@@ -23,14 +27,14 @@ def print_hits(hits: Sequence[Hit], heading: str | None = None) -> None:
         console.print(Text(view.title, "bold"))
         for number, profile in enumerate(view.profiles, 1):
             console.print(Text(f"   P{number}  {profile}"))
-        console.print(_grid(view), "")
+        console.print(_grid(view, console), "", crop=False)
     key = f"* marks the profile that an utterance matched. {hits[0].explanation.method}"
     console.print(Text(key, "dim"))
 
 
-def _grid(view: View) -> Table:
+def _grid(view: View, console: Console) -> Table:
     table = Table(box=None, padding=0, header_style="dim")
-    table.add_column(width=3)
+    table.add_column(width=3, no_wrap=True)
     table.add_column("Utterance", overflow="fold")
     for number in range(1, len(view.profiles) + 1):
         table.add_column(f"P{number}", justify="center", no_wrap=True)
@@ -47,4 +51,8 @@ def _grid(view: View) -> Table:
         score = row.score.rjust(7) + (f" {NOTHING}" if row.silent else "")
         style = "dim" if row.silent else ""
         table.add_row("", Text(row.utterance + " ", style), *cells, Text(score, style))
+    natural = console.measure(table, options=console.options.update_width(_NO_LIMIT)).maximum
+    spare = max(cell_len(row.utterance) for row in view.rows) - _MIN_UTTERANCE_WIDTH
+    if natural > console.width:
+        table.width = max(console.width, natural - max(spare, 0))
     return table

@@ -38,7 +38,8 @@ def make_view(explanation: Explanation, title: str, scale: float | None = None) 
     """Of a large grid, the strongest rows and columns. `scale` is the darkest colour's value."""
     grid, matched = explanation.grid, explanation.matched
     rows = _strongest(grid.max(axis=1), MAX_UTTERANCES)
-    columns = _strongest(grid.max(axis=0), MAX_PROFILES)
+    lead = (np.ptp(grid) + 1) * matched[rows].any(axis=0)  # Matched profiles come first.
+    columns = _strongest(grid.max(axis=0) + lead, MAX_PROFILES)
     title = _label(title)
     for kind, shown, total in zip(
         ("utterances", "profiles"), (rows, columns), grid.shape, strict=True

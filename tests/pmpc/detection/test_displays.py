@@ -63,6 +63,17 @@ def test_the_terminal_shows_markup_as_text(capsys):
     assert [printed.count(text) for text in (*MARKUP[:2], ":dog:", "1.00*")] == [2, 2, 2, 3]
 
 
+def test_a_wide_grid_loses_nothing_in_a_narrow_terminal(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    print_hits(hits_of(explained(np.full((1, 8), -123.45), ["I have a dog"])))
+    printed = capsys.readouterr().out
+    assert [printed.count(text) for text in ("I have a dog", "-123.45", "said nothing")] == [
+        1,
+        8,
+        1,
+    ]
+
+
 def test_the_terminal_colours_cells_by_sign(capsys, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLORTERM", "truecolor")
