@@ -14,7 +14,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["crag*", "glove*", "models*", "pmpc*"]),
-    package_data={"crag": ["data/*"]},
+    package_data={"crag": ["data/*"], "pmpc.detection": ["example/*"]},
     install_requires=[
         "absl-py>=1.4",
         "filelock>=3.12",
@@ -26,6 +26,7 @@ setup(
         "numpy>=2.1",
         "platformdirs>=4",
         "pooch>=1.8",
+        "rich>=13",
         "safetensors>=0.5",
         "tabulate>=0.9",
         "tensorboard>=2.20",
@@ -38,8 +39,10 @@ setup(
         "dev": [
             "arpa>=0.1.0b4",
             "hypothesis",
+            "ipython",
             "jax",
             "mypy",
+            "nbformat",
             "nltk",
             "pytest",
             "pytest-xdist",

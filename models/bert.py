@@ -25,7 +25,7 @@ class IdentityEncoder(Encoder):
     def call(self, ids: Tensor, plan: Any = (), training: bool = False) -> Sentences:
         return Sentences(ids, count(ops.not_equal(ids, 0)))
 
-    def plan(self, ids: np.ndarray, group_count: int) -> Any:
+    def plan(self, ids: np.ndarray, group_count: int, share_repeats: bool = True) -> Any:
         return ()
 
 

@@ -35,10 +35,11 @@ class Encoder(keras.layers.Layer):
         values = map_rows(partial(self.encode, training=training), [ids], lengths, plan)
         return Sentences(values, lengths)
 
-    def plan(self, ids: np.ndarray, group_count: int) -> Any:
-        """Plans `call` so that each distinct sentence is encoded once."""
+    def plan(self, ids: np.ndarray, group_count: int, share_repeats: bool = True) -> Any:
+        """Plans `call`. Repeats of a sentence may share one encoding, and so one dropout mask."""
         rows = ids.reshape(-1, ids.shape[-1])
-        return plan_groups(np.count_nonzero(rows, axis=1), rows.shape[1], group_count, keys=rows)
+        keys = rows if share_repeats else None
+        return plan_groups(np.count_nonzero(rows, axis=1), rows.shape[1], group_count, keys)
 
     def compute_output_spec(self, ids: Tensor, **kwargs: Any) -> Sentences:
         return Sentences(

@@ -1,5 +1,6 @@
 """The little that differs between TensorFlow and JAX, and between a CPU and a GPU."""
 
+import contextlib
 import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,11 @@ import numpy as np
 import tensorflow as tf
 
 ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+
+if not ON_TENSORFLOW:
+    # TensorFlow only feeds the data, and would take the GPU's memory. It may be too late to ask.
+    with contextlib.suppress(RuntimeError):
+        tf.config.set_visible_devices([], "GPU")
 
 
 @functools.cache

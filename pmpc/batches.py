@@ -78,11 +78,13 @@ class Batches:
         pairs = self.recipe.train_batch_size // self.recipe.gradient_accumulation_steps
         groups = [group_count(pairs * ids.shape[1], ids.shape[2]) for ids in (context, persona)]
         context, persona = trim(context), trim(persona)
+        # Under the authors' loss, each occurrence of a sentence has dropout of its own, as theirs.
+        share_repeats = self.recipe.loss != "sigmoid"
         return {
             "context": context,
             "persona": persona,
-            "context_plan": self.model.encoder.plan(context, groups[0]),
-            "persona_plan": self.model.encoder.plan(persona, groups[1]),
+            "context_plan": self.model.encoder.plan(context, groups[0], share_repeats),
+            "persona_plan": self.model.encoder.plan(persona, groups[1], share_repeats),
             "scorer_plan": self.model.scorer.plan(context, persona, groups),
         }
 

@@ -12,11 +12,10 @@ import safetensors.numpy
 
 from pmpc.errors import UserError
 from pmpc.files import replacing
+from pmpc.run_folder import CHECKPOINT_FILE
 
 if TYPE_CHECKING:
     import keras
-
-CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
 @dataclass

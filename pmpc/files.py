@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,26 +15,35 @@ import platformdirs
 
 from pmpc.errors import UserError
 
-MAX_LINE_LENGTH = 1_000_000  # Characters. The longest line of the authors' files has about 25,000.
+MAX_LINE_LENGTH = 1_000_000  # Characters. A line with 100 personas has about 20,000.
+STANDARD_INPUT = Path("-")
+_DRAFT = ".draft-"
 
 
 def cache_dir() -> Path:
     return Path(os.environ.get("PMPC_CACHE_DIR") or platformdirs.user_cache_path("pmpc"))
 
 
+def display_name(path: Path) -> str:
+    return "Standard input" if path == STANDARD_INPUT else str(path)
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines of a UTF-8 file that are not blank, with their numbers and without their ends."""
-    with path.open(encoding="utf-8-sig") as file:
+    name, piped = display_name(path), path == STANDARD_INPUT
+    with open(
+        sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped
+    ) as file:
         try:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
                 if len(line) > MAX_LINE_LENGTH:
                     raise UserError(
-                        f"{path}, line {number}: longer than {MAX_LINE_LENGTH:,} characters."
+                        f"{name}, line {number}: longer than {MAX_LINE_LENGTH:,} characters."
                     )
                 if not line.isspace():
-                    yield number, line.rstrip("\n")
+                    yield number, line.rstrip("\n").replace("\N{NO-BREAK SPACE}", " ")
         except UnicodeDecodeError as error:
-            raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+            raise UserError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def read_json(path: Path) -> Any:
@@ -51,10 +62,16 @@ def sha256(path: Path) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write, which takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=_DRAFT) as scratch:
         draft = Path(scratch, path.name)
         yield draft
         draft.replace(path)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clears what a killed process left. Only for a folder that nobody else is writing."""
+    for scratch in folder.glob(f"{_DRAFT}*"):
+        shutil.rmtree(scratch)
 
 
 def write_text(path: Path, text: str) -> None:

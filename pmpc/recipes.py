@@ -140,7 +140,7 @@ def _tuned(released: Recipe) -> dict[str, Any]:
         return fields | {"cosine_scale": 20.0}
     fields |= {"cosine_scale": 5.0, "floor": "zero", "aggregation": "two_way"}
     if released.encoder == "bow":
-        fields |= {"cosine_scale": 10.0, "floor": "none", "eval_every": 100, "patience": 2000}
+        fields |= {"cosine_scale": 10.0, "floor": "none", "eval_every": 100, "patience": 1000}
     if released.encoder == "dual":
         fields |= {"preset": "sentence-transformers/all-MiniLM-L6-v2", "pooling": "mean"}
         fields |= {"max_utterances": None, "max_profiles": None}

@@ -8,41 +8,23 @@ import math
 import os
 import platform
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import filelock
-
 import pmpc
-from pmpc import settings
-from pmpc.checkpoints import CHECKPOINT_FILE, read_progress
+from pmpc import run_folder
+from pmpc.checkpoints import read_progress
 from pmpc.data.corpus import Corpus
 from pmpc.errors import UserError
-from pmpc.files import read_json, write_json, write_text
-from pmpc.recipes import Recipe, make_recipe
+from pmpc.files import write_json, write_text
+from pmpc.recipes import Recipe
 
 if TYPE_CHECKING:
     from models import MatchingModel
     from pmpc.tokenizing import Tokenizer
 
-RESULTS_FILE = "results.json"
 Results = dict[str, Any]
-
-
-def folder_name(recipe: Recipe, seed: int) -> str:
-    """For example "u2p-bilstm-released-seed0", with any variation before the seed."""
-    usual = make_recipe(recipe.framework, recipe.encoder, recipe.name)
-    variations = {
-        "untrained": recipe.max_steps == 0,
-        Path(recipe.preset or "").name: recipe.preset != usual.preset,
-        "token": recipe.pooling != usual.pooling,
-        recipe.aggregation: recipe.aggregation != usual.aggregation,
-    }
-    parts = [name for name, applies in variations.items() if applies]
-    return "-".join([recipe.model, recipe.name, *parts, f"seed{seed}"])
 
 
 @dataclass(frozen=True)
@@ -54,6 +36,10 @@ class Run:
     eval_batch_size: int = 128
     full_valid: bool = False  # Whether ESIM and BERT rank 100 candidates on valid too.
 
+    @property
+    def settings(self) -> run_folder.Settings:
+        return run_folder.describe(self.recipe, self.corpus, self.seed)
+
     def complete(self) -> Results:
         """Trains and evaluates, unless the folder already has these very results."""
         if results := self.finished_results():
@@ -62,13 +48,11 @@ class Run:
         return self.evaluate()
 
     def finished_results(self) -> Results | None:
-        if not (self.folder / RESULTS_FILE).exists():
-            return None
-        results = read_json(self.folder / RESULTS_FILE)
-        wanted = settings.describe(self.recipe, self.corpus, self.seed)
+        results = run_folder.read_results(self.folder)
         same = (
-            results.get("training", {}).get("finished")
-            and not settings.differences(results["settings"], wanted)
+            results is not None
+            and results["training"]["finished"]
+            and not run_folder.differences(results["settings"], self.settings)
             and results["evaluation"] == self.corpus.evaluation_record()
             and all(f"MRR{size}" in results["valid"] for size in self._valid_sizes(self.recipe))
         )
@@ -85,31 +69,12 @@ class Run:
             return building.build_from_vectors(self.recipe, self.corpus.word_vectors)
         return building.build_from_preset(self.recipe)
 
-    def check_folder(self) -> None:
-        """Raises if training would overwrite, or resume from, a run with other settings."""
-        saved: Results | None = None
-        if any((self.folder / name).exists() for name in (CHECKPOINT_FILE, "model.keras")):
-            saved = settings.read_settings(self.folder)
-        elif (self.folder / RESULTS_FILE).exists():
-            saved = read_json(self.folder / RESULTS_FILE).get("settings")
-            if saved is None:
-                raise UserError(
-                    f"{self.folder / RESULTS_FILE} is not pmpc's. Choose another --output_dir."
-                )
-        if saved is not None:
-            # A rate that falls to zero depends on the budget, so that run can't be extended.
-            may_extend = (
-                self.recipe.optimizer == "adam" and (self.folder / CHECKPOINT_FILE).exists()
-            )
-            wanted = settings.describe(self.recipe, self.corpus, self.seed)
-            settings.check_same_run(self.folder, saved, wanted, may_extend)
-
     def train(self) -> None:
         """Trains from the start, or from the folder's checkpoint."""
         train, valid, _ = self.corpus.train, self.corpus.valid, self.corpus.test
-        wanted = settings.describe(self.recipe, self.corpus, self.seed)
-        with self._lock():
-            self.check_folder()
+        settings = self.settings | {"train_examples": len(train.contexts)}
+        with run_folder.claimed(self.folder):
+            run_folder.check_writable(self.folder, settings)
             from pmpc.training import Trainer
 
             trainer = Trainer(
@@ -120,13 +85,12 @@ class Run:
                     f"{self.folder} has already trained {trainer.progress.step} steps, more than "
                     "these settings allow. Choose another --output_dir."
                 )
-            about = {"train_examples": len(train.contexts)}
-            write_json(self.folder / settings.SETTINGS_FILE, wanted | about)
+            write_json(self.folder / run_folder.SETTINGS_FILE, settings)
             trainer.train()
 
     def evaluate(self) -> Results:
         """Evaluates the folder's best model, and writes results.json and eval_results.txt."""
-        saved = settings.read_settings(self.folder)
+        saved = run_folder.read_settings(self.folder)
         splits = {"valid": self.corpus.valid, "test": self.corpus.test}
         from pmpc.backend import on_gpu, set_mixed_precision
         from pmpc.evaluation import Evaluator
@@ -162,7 +126,7 @@ class Run:
             "evaluation": self.corpus.evaluation_record(),
             "environment": environment(),
         }
-        write_json(self.folder / RESULTS_FILE, results)
+        write_json(self.folder / run_folder.RESULTS_FILE, results)
 
         # What BERT's run_classifier.py writes, and the ranking metrics.
         valid = found["valid"]
@@ -176,15 +140,6 @@ class Run:
     def _valid_sizes(self, recipe: Recipe) -> tuple[int, ...]:
         slow = recipe.scores_pairs and not self.full_valid
         return (min(self.corpus.candidates),) if slow else self.corpus.candidates
-
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with filelock.FileLock(self.folder / ".lock", timeout=0):
-                yield
-        except filelock.Timeout as error:
-            raise UserError(f"Another process is training in {self.folder}.") from error
 
 
 def count_parameters(model: "MatchingModel") -> int:

@@ -10,11 +10,10 @@ from pmpc.backend import set_mixed_precision
 from pmpc.errors import UserError
 from pmpc.files import read_json, replacing, write_json
 from pmpc.recipes import Recipe
+from pmpc.run_folder import DESCRIPTION_FILE, MODEL_FILE
 from pmpc.tokenizing import Tokenizer, make_tokenizer
 
 FORMAT_VERSION = 1
-DESCRIPTION_FILE = "model.json"
-MODEL_FILE = "model.keras"
 
 
 def save_tokenizer(folder: Path, tokenizer: Tokenizer) -> None:

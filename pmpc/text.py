@@ -31,16 +31,18 @@ _BEFORE_IS = {"he", "here", "how", "it", "she", "that", "there", "what", "when",
 _APOSTROPHES = re.compile("[‘’ʼ´`]")
 _ENDING = re.compile(f"(.+?)({'|'.join(_ENDINGS)}|'s)")
 _SURPLUS_PERIOD = re.compile(r"(?:(?<=[!?,;:])|(?<= \.))\.\s*$")
-# Soft hyphens, zero-width characters and emoji selectors.
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
+# A terminal's colour codes, NULs, soft hyphens, zero-width characters and emoji selectors.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
+_HALF_CHARACTERS = re.compile("[\ud800-\udfff]")  # Left where JSON was cut inside an emoji.
 # A word, or one symbol. Quotes, dashes and brackets only separate words.
 _TOKEN = re.compile(r"""\w+(?:'\w+)*|[^\w\s'"“”„«»‐-―()\[\]{}-]""")
 
 
 def normalize(text: str) -> str:
     """Lower-cases, splits off punctuation and writes contractions out."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", _APOSTROPHES.sub("'", text)))
+    if not (text.isascii() and text.isprintable()):
+        text = _HALF_CHARACTERS.sub("", _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFKC", _APOSTROPHES.sub("'", text))
     text = text.lower().replace("`", "'")
     tokens = _TOKEN.findall(_SURPLUS_PERIOD.sub("", text))
     if "'" in text or not _WHOLE_WORDS.keys().isdisjoint(tokens):

@@ -4,7 +4,11 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from pmpc.cli.command import prepare_process
+
 ROOT = Path(__file__).parents[1]
+
+prepare_process()  # TensorFlow as the commands set it up.
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

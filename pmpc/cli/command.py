@@ -27,7 +27,9 @@ def run_command(
     if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(arguments):
         print(_help(about, values))
         return 0
-    _prepare_process()
+    prepare_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
         if stray := values(["pmpc", *arguments])[1:]:
             raise UserError(f"Unexpected argument {stray[0]!r}. Flags look like --name=value.")
@@ -60,7 +62,7 @@ def _help(about: str, values: flags.FlagValues) -> str:
     return "\n".join(lines)
 
 
-def _prepare_process() -> None:
+def prepare_process() -> None:
     """TensorFlow reads these when it is imported, which no command has done yet."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Reuses tensors' memory. Without it, much of a step on a CPU goes to page faults.
@@ -68,5 +70,3 @@ def _prepare_process() -> None:
     if os.cpu_count() == 2:
         # As on Colab. Two whole operations at a time beat two halves of one by a wide margin.
         os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.

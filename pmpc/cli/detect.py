@@ -15,8 +15,8 @@ from pmpc.cli.command import run_command
 from pmpc.detection import store
 from pmpc.detection.hits import Hit, Persona
 from pmpc.detection.readers import Conversation, read_conversations, read_personas
-from pmpc.detection.readers.records import STANDARD_INPUT
 from pmpc.errors import UserError
+from pmpc.files import STANDARD_INPUT
 from pmpc.recipes import AGGREGATIONS
 
 _EXAMPLE = Path(detection.__file__).parent / "example"

@@ -17,7 +17,8 @@ from pmpc.files import write_text
 from pmpc.recipes import WORD_ENCODERS, make_recipe
 from pmpc.reports import case_study, comparison, cost, statistics
 from pmpc.reports.table import FORMATS, Table
-from pmpc.runs import Run, folder_name
+from pmpc.run_folder import check_writable, folder_name
+from pmpc.runs import Run
 
 _TABLES = ("1", "2", "3", "4", "5")
 _TABLE_3_MODEL = "u2p-bilstm"
@@ -101,7 +102,7 @@ class _Reproduction:
         runs = [run for same in zip(*map(self._seeds, rows.values()), strict=True) for run in same]
         missing = [run for run in runs if not run.finished_results()]
         for run in missing:
-            run.check_folder()
+            check_writable(run.folder, run.settings)
         return missing
 
     def _complete(self, run: Run) -> None:

@@ -13,8 +13,8 @@ from pmpc.cli.command import run_command
 from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
 from pmpc.errors import UserError
 from pmpc.reports.summary import run_summary
-from pmpc.runs import Run, folder_name
-from pmpc.settings import read_settings
+from pmpc.run_folder import folder_name, read_settings
+from pmpc.runs import Run
 
 _MODES = "With no mode flag it trains, evaluates, and prints its row beside the paper's."
 _POOLING_BY_LEVEL = {"sentence": "mean", "token": "none"}

@@ -29,6 +29,10 @@ class Split:
     def true_personas(self) -> np.ndarray:
         return next(iter(self.candidates.values()))[:, 0]
 
+    def first(self, count: int) -> "Split":
+        candidates = {size: rows[:count] for size, rows in self.candidates.items()}
+        return Split(self.contexts[:count], self.personas, candidates)
+
     @property
     def examples(self) -> list[Example]:
         pairs = zip(self.contexts, self.true_personas, strict=True)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from pmpc import paper
-from pmpc.data.examples import Split
 from pmpc.files import read_json, write_json
 from pmpc.reports.table import Table
 from pmpc.runs import Run, count_parameters, environment
@@ -53,10 +52,7 @@ def measure_cost(run: Run) -> dict[str, Any]:
     set_mixed_precision(model, on_gpu())
     inference = make_inference(model, run.eval_batch_size)
     valid, size = run.corpus.valid, min(run.corpus.candidates)
-    few = {size: valid.candidates[size][:_WARM_UP_CONTEXTS]}
-    Evaluator(Split(valid.contexts[:_WARM_UP_CONTEXTS], valid.personas, few), tokenizer, [size])(
-        inference
-    )
+    Evaluator(valid.first(_WARM_UP_CONTEXTS), tokenizer, [size])(inference)
     started = time.perf_counter()
     Evaluator(valid, tokenizer, [size])(inference)
     cost = {"seconds": time.perf_counter() - started, "parameters": count_parameters(model)}

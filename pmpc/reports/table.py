@@ -31,7 +31,7 @@ class Table:
             parts = [f"**{self.title}**", self._body("pipe", _escape_markdown), *notes]
             return "\n\n".join(parts) + "\n"
         return (
-            "\n".join([self.title, "", self._body("simple", _printable), "", *self.notes]).rstrip()
+            "\n".join([self.title, "", self._body("simple", printable), "", *self.notes]).rstrip()
             + "\n"
         )
 
@@ -41,14 +41,14 @@ class Table:
         return tabulate(rows, header, table_format, disable_numparse=True, colalign=alignment)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in _printable(text))
+    return "".join(_LATEX.get(char, char) for char in printable(text))
 
 
 def _escape_markdown(text: str) -> str:
     # An underscore inside a word, as in max_sum, is no markup.
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _printable(text))
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))

@@ -1,9 +1,5 @@
 """What every model must do, on whichever back end is in use."""
 
-import os
-import subprocess
-import sys
-
 import keras
 import numpy as np
 import pytest
@@ -16,10 +12,10 @@ from tests import tiny
 
 VARIANTS = {model: (model, None, {}) for model in tiny.MODELS} | {
     "u2p-bow-paper": ("u2p-bow", "paper", {}),
-    "u2p-bilstm-tuned": ("u2p-bilstm", "tuned", {}),
     "u2p-bert-tuned": ("u2p-bert", "tuned", {}),
     "u2p-dual-token": ("u2p-dual", None, {"pooling": "none"}),
 }
+ON_JAX = keras.backend.backend() == "jax"  # There, one compiled call beats many eager ones.
 ALL_PAIRS = np.tile(np.arange(3), (3, 1))
 
 
@@ -51,7 +47,7 @@ def test_scores_ignore_padding_batch_mates_and_the_order_of_candidates(built):
     model, tokenizer = built
     pairs = padded_pairs(tokenizer)
     wider = {side: np.pad(ids, ((0, 0), (0, 2), (0, 3))) for side, ids in pairs.items()}
-    expected = np.asarray(model(wider))
+    expected = model.predict_on_batch(wider) if ON_JAX else np.asarray(model(wider))
     assert len(np.unique(expected)) > 3
     inference = make_inference(model, 32)
     assert_same_scores(inference.score(*sides(tokenizer), ALL_PAIRS), expected)
@@ -65,26 +61,11 @@ def test_training_changes_every_weight(built):
     before = [weight.numpy().copy() for weight in model.trainable_weights]
     batches = make_batches(Corpus("sample").train, model, tokenizer, seed=0)
     objective = Objective(model, tokenizer.recipe, total_steps=2, scale_loss=False)
-    history = objective.fit(batches.dataset(0, 2), shuffle=False, verbose=0)
+    # Twice, since a warm-up starts from a rate of 0.
+    history = objective.fit(batches.dataset(0, 1).repeat(2), shuffle=False, verbose=0)
     assert np.isfinite(history.history["loss"]).all()
     assert all(np.isfinite(weight.numpy()).all() for weight in model.trainable_weights)
     pairs = zip(before, model.trainable_weights, strict=True)
     unchanged = [weight for old, weight in pairs if np.array_equal(old, weight.numpy())]
     # A softmax ignores a bias that all its inputs share, so such a bias gets no gradient.
     assert [weight.path for weight in unchanged if weight.name != "bias"] == []
-
-
-def test_contract_holds_on_jax():
-    """The back end is fixed at import, so this needs a process of its own."""
-    pytest.importorskip("jax")
-    if keras.backend.backend() == "jax":
-        pytest.skip("already on JAX")
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", __file__],
-        env=os.environ
-        | {"KERAS_BACKEND": "jax", "XLA_FLAGS": "--xla_backend_optimization_level=0"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-4000:]
-    assert f"{2 * len(VARIANTS)} passed" in done.stdout

@@ -43,6 +43,13 @@ def test_each_epoch_holds_every_pair_once_in_a_new_order(shuffle_buffer):
     assert all((said == pet) == label for said, pet, label in first)
 
 
+@pytest.mark.parametrize(("recipe", "distinct"), [("released", 14), ("tuned", 7)])
+def test_only_released_gives_each_repeat_of_a_sentence_its_own_dropout(recipe, distinct):
+    batches, _ = batches_of("u2p-esim", recipe)
+    [(inputs, _, _)] = batches.step(0)
+    assert len(set(inputs["context_plan"].restore)) == distinct
+
+
 def test_in_batch_negatives_leave_out_variants():
     batches, words = batches_of("u2p-bow", "tuned")
     [(inputs, labels, _)] = batches.step(0)

@@ -21,6 +21,8 @@ from pmpc.text import normalize, normalize_sentences
         ("it is fun !.", "it is fun !"),
         ("it is fun ..", "it is fun ."),
         ("I ❤️ dogs🐶", "i ❤ dogs 🐶"),
+        ("\x1b[32mgreen\x1b[0m\x00", "green"),
+        pytest.param("cut \ud83d", "cut", id="half an emoji"),
         ("'quoted' rock'n'roll", "quoted rock n roll"),
     ],
 )

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from pmpc.detection.displays.view import NOTHING, View, make_view
 from pmpc.detection.hits import Hit
-from pmpc.reports.table import _printable
+from pmpc.reports.table import printable
 
 _MIN_UTTERANCE_WIDTH = 16  # A wide grid runs past a narrow terminal rather than lose its text.
 _NO_LIMIT = 10_000
@@ -19,7 +19,7 @@ _NO_LIMIT = 10_000
 def print_hits(hits: Sequence[Hit], heading: str | None = None) -> None:
     console = Console()
     if heading:
-        console.print(Text(_printable(heading) + "\n", "bold underline"))
+        console.print(Text(printable(heading) + "\n", "bold underline"))
     # One scale for all, so that a weak hit looks weak.
     scale = max(float(np.abs(hit.explanation.grid).max()) for hit in hits)
     for rank, hit in enumerate(hits, 1):

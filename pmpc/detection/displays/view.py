@@ -6,7 +6,7 @@ import numpy as np
 
 from pmpc.detection.explanation import Explanation
 from pmpc.detection.hits import best
-from pmpc.reports.table import _printable
+from pmpc.reports.table import printable
 
 MAX_UTTERANCES, MAX_PROFILES = 30, 8
 NOTHING = "said nothing"
@@ -68,7 +68,7 @@ def _strongest(values: np.ndarray, count: int) -> list[int]:
 
 def _label(text: str) -> str:
     """One line, with no control characters."""
-    line = " ".join(_printable(text).split())
+    line = " ".join(printable(text).split())
     return line if len(line) <= _MAX_CHARACTERS else line[: _MAX_CHARACTERS - 3] + "..."
 
 

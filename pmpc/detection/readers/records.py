@@ -4,16 +4,13 @@ import csv
 import itertools
 import json
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from pmpc.errors import UserError
-from pmpc.files import numbered_lines
-
-STANDARD_INPUT = Path("-")
+from pmpc.files import display_name, numbered_lines
 
 Line = tuple[int, str]
 Record = tuple[str, Any]  # Where it stands, for messages, and its value.
@@ -44,23 +41,12 @@ class Source(NamedTuple):
         return self.suffix in (".csv", ".tsv") or named > 1
 
 
-class _StandardInput:
-    """As much of a `Path` as `numbered_lines` uses."""
-
-    def open(self, encoding: str) -> IO[str]:
-        return open(sys.stdin.fileno(), encoding=encoding, closefd=False)
-
-    def __str__(self) -> str:
-        return "Standard input"
-
-
 def open_source(path: Path) -> Source:
-    file = cast(Path, _StandardInput()) if path == STANDARD_INPUT else path
-    lines = numbered_lines(file)
+    name, lines = display_name(path), numbered_lines(path)
     first = next(lines, None)
     if first is None:
-        raise UserError(f"{file} is empty.")
-    return Source(str(file), path.suffix.lower(), first[1], itertools.chain([first], lines))
+        raise UserError(f"{name} is empty.")
+    return Source(name, path.suffix.lower(), first[1], itertools.chain([first], lines))
 
 
 @contextmanager

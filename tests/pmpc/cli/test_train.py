@@ -7,7 +7,7 @@ import pytest
 import safetensors.numpy
 
 import pmpc
-from pmpc import checkpoints, prediction
+from pmpc import checkpoints, prediction, run_folder
 from pmpc.cli.train import classifier_main, u2p_main
 from tests.conftest import ROOT
 
@@ -28,7 +28,7 @@ def results(folder):
 
 
 def state(folder):
-    arrays = safetensors.numpy.load_file(folder / checkpoints.CHECKPOINT_FILE)
+    arrays = safetensors.numpy.load_file(folder / run_folder.CHECKPOINT_FILE)
     history = checkpoints.read_progress(folder).history
     return (
         {name: array.tolist() for name, array in arrays.items()},
@@ -96,6 +96,20 @@ def test_other_settings_leave_a_run_untouched(run, tmp_path, capsys):
     assert run() == 1
     assert "train_both_revised.txt differs" in capsys.readouterr().err
     assert contents() == before
+
+
+@pytest.mark.parametrize("name", ["results.json", "settings.json", "model.keras"])
+def test_a_strangers_files_are_not_overwritten(run, tmp_path, name):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / name).write_text("[]")
+    assert run() == 1
+    assert (tmp_path / "run" / name).read_text() == "[]"
+
+
+def test_two_runs_cannot_train_in_one_folder(run, tmp_path, capsys):
+    with run_folder.claimed(tmp_path / "run"):
+        assert run() == 1
+    assert "Another process" in capsys.readouterr().err
 
 
 def test_collapse_and_a_missing_test_split_are_reported(run, tmp_path, capsys):

@@ -39,10 +39,19 @@ def load(tmp_path, text, name="train_both_revised.txt"):
         DIALOGUE.replace("work\n", "work\t\tone reply|i am at work\n"),
         "\ufeff\n" + DIALOGUE.replace("\n", "\r\n\r\n"),
         DIALOGUE.upper().replace("'", "’").rstrip(),
+        DIALOGUE.replace(" ", "\u00a0"),
         DIALOGUE + OTHER_SIDE,
         DIALOGUE + OTHER_SIDE + "6 nice dog\t__SILENCE__\n",
     ],
-    ids=["plain", "candidates", "windows", "capitals", "convai2 copy", "convai2 whole copy"],
+    ids=[
+        "plain",
+        "candidates",
+        "windows",
+        "capitals",
+        "nbsp",
+        "convai2 copy",
+        "convai2 whole copy",
+    ],
 )
 def test_a_dialogue_gives_an_example_a_speaker(tmp_path, text):
     assert load(tmp_path, text) == [YOU, PARTNER]

@@ -1,0 +1,51 @@
+"""Plots each run's test R10@1 against the time its model takes to rank the valid split."""
+
+import sys
+from pathlib import Path
+
+from absl import flags
+from matplotlib.figure import Figure
+
+from pmpc import paper, run_folder
+from pmpc.cli.command import run_command
+from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
+from pmpc.recipes import Recipe
+from pmpc.reports.cost import measure_cost
+from pmpc.reports.summary import data_notes
+from pmpc.runs import Run, environment
+
+
+def define(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("output_dir", "runs/personachat", "Holds a folder a run.", values)
+    flags.DEFINE_string("plot", "accuracy-against-time.png", "The picture to write.", values)
+    define_data_flags(values)
+
+
+def act(values: flags.FlagValues) -> None:
+    corpus = corpus_from_flags(values)
+    figure = Figure(figsize=(8, 5), layout="constrained")
+    axes, notes = figure.subplots(), {}
+    colors = {"released": "0.45", "paper": "C1", "tuned": "C0"}
+    for folder in sorted(Path(values.output_dir).glob("*-seed0")):
+        results = run_folder.read_results(folder)
+        if results is None or results["evaluation"] != corpus.evaluation_record():
+            continue
+        recipe = Recipe(**results["settings"]["recipe"])
+        point = measure_cost(Run(recipe, corpus, folder))["seconds"], results["test"]["R10@1"]
+        label = f"{paper.display_name(recipe.model)}, "
+        label += "untrained" if recipe.max_steps == 0 else recipe.name
+        print(f"{label}: {point[0]:.2f} s, {point[1]:.1f}")
+        axes.scatter(*point, color=colors[recipe.name])
+        axes.annotate(label, point, (0, 6), textcoords="offset points", ha="center", size="small")
+        notes |= dict.fromkeys(data_notes(results))
+    axes.set(xscale="log", ylabel="Test R10@1 (%)")
+    axes.set_xlabel(f"Seconds to rank the valid split, 10 candidates ({environment()['device']})")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.15)
+    axes.grid(alpha=0.3)
+    figure.supxlabel("\n".join(notes), fontsize="small", wrap=True)
+    figure.savefig(values.plot, dpi=130)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(__doc__, define, act, None))
