@@ -10,6 +10,7 @@ RECIPES = ("released", "paper", "tuned")
 AGGREGATIONS = ("max_sum", "max_max", "sum_max", "sum_sum", "two_way")
 WORD_ENCODERS = ("bow", "bilstm", "transformer", "esim")
 ENCODERS = {"c2p": (*WORD_ENCODERS, "bert"), "u2p": (*WORD_ENCODERS, "bert", "dual")}
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,8 @@ def make_recipe(framework: str, encoder: str, name: str | None = None, **overrid
     changes = {"released": lambda _: {}, "paper": _paper, "tuned": _tuned}[name]
     released = Recipe(framework, encoder, name, **_released(framework, encoder))
     overrides = {field: value for field, value in overrides.items() if value is not None}
-    if encoder == "dual" and overrides.get("max_steps") == 0:
-        overrides.setdefault("aggregation", "max_sum")  # Untrained, it is the plain baseline.
-    recipe = dataclasses.replace(released, **changes(released) | overrides)
+    fields = changes(released) | (_dual(overrides) if encoder == "dual" else {})
+    recipe = dataclasses.replace(released, **fields | overrides)
     _check_overrides(recipe, overrides)
     return recipe
 
@@ -141,13 +141,20 @@ def _tuned(released: Recipe) -> dict[str, Any]:
     fields |= {"cosine_scale": 5.0, "floor": "zero", "aggregation": "two_way"}
     if released.encoder == "bow":
         fields |= {"cosine_scale": 10.0, "floor": "none", "eval_every": 100, "patience": 1000}
-    if released.encoder == "dual":
-        fields |= {"preset": "sentence-transformers/all-MiniLM-L6-v2", "pooling": "mean"}
-        fields |= {"max_utterances": None, "max_profiles": None}
-        fields |= {"context_tokens": 128, "persona_tokens": 128}
-        fields |= {"optimizer": "adamw", "learning_rate": 1e-4, "train_batch_size": 64}
-        fields |= {"num_train_epochs": 1, "eval_every": None, "patience": None}
     return fields
+
+
+def _dual(overrides: dict[str, Any]) -> dict[str, Any]:
+    """What the dual encoder changes in the tuned recipe."""
+    fields: dict[str, Any] = {"preset": _MINILM, "pooling": "mean"}
+    fields |= {"max_utterances": None, "max_profiles": None}
+    fields |= {"context_tokens": 128, "persona_tokens": 128}
+    fields |= {"optimizer": "adamw", "train_batch_size": 64, "eval_every": None, "patience": None}
+    if overrides.get("max_steps") == 0:
+        fields |= {"aggregation": "max_sum"}  # Untrained, it is the plain baseline.
+    if overrides.get("preset", _MINILM) == _MINILM:  # Small enough to train on a CPU.
+        return fields | {"frozen_layers": 3, "learning_rate": 2e-4, "num_train_epochs": 1}
+    return fields | {"learning_rate": 3e-5, "num_train_epochs": 3}
 
 
 def _check_overrides(recipe: Recipe, overrides: dict[str, Any]) -> None:
