@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pmpc import paper, run_folder
 from pmpc.cli.command import run_command
 from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
-from pmpc.recipes import Recipe
+from pmpc.recipes import Recipe, make_recipe
 from pmpc.reports.cost import measure_cost
 from pmpc.reports.summary import data_notes
 from pmpc.runs import Run, environment
@@ -31,10 +31,15 @@ def act(values: flags.FlagValues) -> None:
         if results is None or results["evaluation"] != corpus.evaluation_record():
             continue
         recipe = Recipe(**results["settings"]["recipe"])
+        usual = make_recipe(
+            recipe.framework, recipe.encoder, recipe.name, max_steps=recipe.max_steps
+        )
+        if recipe.aggregation != usual.aggregation:
+            continue  # It costs the same as the usual one, and would crowd it.
         point = measure_cost(Run(recipe, corpus, folder))["seconds"], results["test"]["R10@1"]
-        label = f"{paper.display_name(recipe.model)}, "
-        label += "untrained" if recipe.max_steps == 0 else recipe.name
-        print(f"{label}: {point[0]:.2f} s, {point[1]:.1f}")
+        kind = "untrained" if recipe.max_steps == 0 else recipe.name
+        label = f"{paper.display_name(recipe.model)}\n{kind}"
+        print(f"{folder.name}: {point[0]:.2f} s, {point[1]:.1f}")
         axes.scatter(*point, color=colors[recipe.name])
         axes.annotate(label, point, (0, 6), textcoords="offset points", ha="center", size="small")
         notes |= dict.fromkeys(data_notes(results))
