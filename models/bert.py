@@ -13,7 +13,7 @@ from models.grouping import Plan, map_rows, plan_groups
 from models.masking import Tensor, count
 from models.matching import Encoder, Scorer, Sentences, deserialize_layers, register
 
-_SPECIAL_TOKENS = 3  # [CLS] A [SEP] B [SEP]
+SPECIAL_TOKENS = 3  # [CLS] A [SEP] B [SEP]
 
 
 @register
@@ -66,7 +66,7 @@ class BertScorer(Scorer):
         first_length = count(ops.not_equal(first, 0))[..., None]
         second_length = count(ops.not_equal(second, 0))[..., None]
         # The same as dropping the longer side's last piece, the second's on ties, until it fits.
-        room = self.max_length - _SPECIAL_TOKENS
+        room = self.max_length - SPECIAL_TOKENS
         first_length = ops.minimum(first_length, ops.maximum(room - second_length, (room + 1) // 2))
         second_length = ops.minimum(second_length, room - first_length)
 
@@ -118,7 +118,7 @@ class BertScorer(Scorer):
         first = np.tile(context, (1, persona.shape[1], 1)).reshape(-1, context.shape[-1])
         second = np.repeat(persona, context.shape[1], axis=1).reshape(-1, persona.shape[-1])
         cells = np.hstack([first, second])
-        lengths = np.minimum(np.count_nonzero(cells, axis=1) + _SPECIAL_TOKENS, self.max_length)
+        lengths = np.minimum(np.count_nonzero(cells, axis=1) + SPECIAL_TOKENS, self.max_length)
         real = first.any(axis=1) & second.any(axis=1)
         return plan_groups(lengths * real, self.max_length, max(group_counts), keys=cells)
 

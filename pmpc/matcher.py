@@ -15,6 +15,7 @@ import numpy as np
 from keras import ops
 
 import models
+from models.bert import SPECIAL_TOKENS
 from pmpc.building import build_from_preset
 from pmpc.detection.explaining import Aggregator, InputCutWarning, explain_each
 from pmpc.detection.explanation import Explanation
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 Texts = Sequence[Sequence[str]]
 
-_BERT_MARKS = 3  # [CLS] A [SEP] B [SEP]
 # Saved indexes hold the fingerprint, so a change to what goes into it locks them all out.
 _FINGERPRINTED = ("model", "pooling", "cosine_scale", "persona_tokens", "aggregation", "floor")
 
@@ -144,7 +144,7 @@ class Matcher:
         sides = self.tokenize("context", contexts), self.tokenize("persona", personas)
         if limit := self.recipe.pair_tokens:
             first, second = (np.count_nonzero(s.sentences, axis=1)[s.rows].max(1) for s in sides)
-            if (first[:, None] + second[candidates]).max() + _BERT_MARKS > limit:
+            if (first[:, None] + second[candidates]).max() + SPECIAL_TOKENS > limit:
                 self._warn(f"shortened pairs of sentences to fit its {limit} word pieces")
         return sides
 
