@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crag.characters import TRAITS, Source
 from crag.inputs import CragError, as_number, located, read_text
-from crag.text import Sentence, sentences, words
+from crag.text import Sentence, identifier, sentences, words
 
 _TRANSCRIPT_NOISE = re.compile(r"^[AB]\.\d+:|\b\w+-(?!\w)", re.MULTILINE)  # Labels, cut-off words.
 _PERSONA_CHAT_LINE = re.compile(r"\s*(\d+)\s(?:\s*(your|partner's) persona:)?(.*)", re.IGNORECASE)
@@ -55,7 +55,7 @@ def read_scored_speakers(corpus: ScoredCorpus) -> list[ScoredSpeaker]:
     """Returns those who have both scores and text, in the order of the table of speakers."""
     said = defaultdict(list)
     for _, (speaker, text) in _Table(corpus.utterances).rows("speaker", "text"):
-        said[speaker.lower()].append(text)
+        said[identifier(speaker)].append(text)
     speakers = [
         ScoredSpeaker(scores, found)
         for speaker, scores in _read_scores(corpus).items()
@@ -85,7 +85,7 @@ def _read_scores(corpus: ScoredCorpus) -> dict[str, dict[str, float]]:
                 score = 100 * (raw - corpus.lowest) / (corpus.highest - corpus.lowest)
                 # Unrounded, 2.2 out of 1 to 5 is a hair above 30, and so no longer Low.
                 scores[trait] = round(score if column == trait else 100 - score, 6)
-            if speakers.setdefault(speaker.lower(), scores) != scores:
+            if speakers.setdefault(identifier(speaker), scores) != scores:
                 raise CragError(f"speaker {speaker!r} was given other scores above")
     if speakers and top_score <= corpus.highest / 10:
         raise CragError(
@@ -97,11 +97,11 @@ def _read_scores(corpus: ScoredCorpus) -> dict[str, dict[str, float]]:
 
 def _said_in_table(source: Source) -> list[str]:
     picks = {"speaker": source.speaker, "conversation": source.conversation}
-    wanted = {column: value.lower() for column, value in picks.items() if value}
+    wanted = {column: identifier(value) for column, value in picks.items() if value}
     utterances = [
         text
         for _, (text, *ids) in _Table(source.file).rows("text", *wanted)
-        if not wanted or [one.lower() for one in ids] == list(wanted.values())
+        if not wanted or list(map(identifier, ids)) == list(wanted.values())
     ]
     if wanted and not utterances:
         picked = " and ".join(f"{column} {picks[column]!r}" for column in wanted)

@@ -15,7 +15,7 @@ from crag.inputs import DATA_DIR, CragError
 from crag.ngrams import NgramModel, Table
 
 # Raise this when the layout, the readers, the tokeniser or the estimator changes.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Models = dict[str, NgramModel]
 

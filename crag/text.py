@@ -9,6 +9,8 @@ Sentence = Sequence[str]
 
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
 _MARKUP = re.compile(r"<+/?[A-Za-z][^<>\n]*>+")
+# A terminal's colour codes, soft hyphens and zero-width characters.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u00ad\u200b-\u200f\u2060\ufeff]")
 _SENTENCE_END = re.compile(r"[.?!][\"')]?\s|\n")
 
 
@@ -23,6 +25,11 @@ def sentences(utterances: Iterable[str]) -> list[Sentence]:
     return list(filter(None, map(_WORD.findall, _SENTENCE_END.split(text))))
 
 
+def identifier(text: str) -> str:
+    """A speaker's or a conversation's id, the same however it was typed."""
+    return _normalise(text).strip().rstrip(".")
+
+
 def _normalise(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
     return text.replace("’", "'").replace("”", '"')

@@ -38,6 +38,12 @@ def test_a_table_and_one_speaker_in_it(write, resave):
     assert said(path, speaker="A", conversation="2") == ["bye"]
 
 
+@pytest.mark.parametrize("typed", ["a.", "Ａ", "A\u200b"])
+def test_a_speaker_is_the_same_however_the_id_is_typed(write, typed):
+    path = write("a.tsv", f"speaker\ttext\nA\tHi\n{typed}\t\x1b[31mBye\x1b[0m\n")
+    assert said(path, speaker="A") == ["hi", "bye"]
+
+
 @pytest.mark.parametrize("mark", ",;")
 def test_a_table_saved_by_a_spreadsheet(write, mark):
     text = f'"Speaker"{mark}"Text"\r\nA{mark}"Well{mark} ""no"""\r\n{mark}\r\nB{mark}Yes\r\n'
