@@ -6,6 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from models.dropout import ByteDropout
 from models.masking import Tensor, masked_max, masked_softmax, masked_sum
 from models.matching import Encoder, register
 from models.recurrent import make_bilstm, run_bilstm
@@ -35,7 +36,7 @@ class WordEncoder(Encoder):
             vocabulary_size, dimension, "zeros", trainable=False, name="embedding"
         )
         self.embedding.build()
-        self.dropout = keras.layers.Dropout(dropout, name="dropout")
+        self.dropout = ByteDropout(dropout, name="dropout")
         self.value_shape = (dimension,)
 
     def embed(self, ids: Tensor, training: bool) -> Tensor:

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from models.dropout import ByteDropout
 from models.grouping import Plan, map_rows, plan_groups
 from models.masking import (
     Tensor,
@@ -44,7 +45,7 @@ class ESIMScorer(Scorer):
         self.units = units
         self.token_limits = tuple(token_limits)
         self.utterance_limit = utterance_limit
-        self.dropout = keras.layers.Dropout(dropout, name="dropout")
+        self.dropout = ByteDropout(dropout, name="dropout")
         self.composition_lstm = make_bilstm(8 * units, units, "composition_lstm")
         if utterance_limit is not None:
             self.discourse_lstm = make_bilstm(4 * units, units, "discourse_lstm")

@@ -13,6 +13,8 @@ from keras import ops
 
 from models.masking import Tensor, length_mask
 
+_COMPILES_EACH_SHAPE = keras.backend.backend() != "tensorflow"
+
 
 class Group(NamedTuple):
     """Rows of similar length. None is empty, which cuDNN would reject."""
@@ -27,8 +29,8 @@ class Plan(NamedTuple):
 
 
 def round_size(size: int) -> int:
-    """Rounds a dimension up to one of a few sizes on JAX, which compiles every shape."""
-    if keras.backend.backend() == "tensorflow":
+    """Rounds a dimension up to one of a few sizes where each costs a compilation."""
+    if not _COMPILES_EACH_SHAPE:
         return size
     step = max(8, 1 << max(size.bit_length() - 3, 0))
     return -(-size // step) * step
@@ -53,7 +55,7 @@ def distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def plan_groups(
     lengths: np.ndarray, width: int, group_count: int, keys: np.ndarray | None = None
 ) -> Plan:
-    """Splits the non-empty rows by length into `group_count` groups of one size.
+    """Splits the non-empty rows by length into `group_count` groups.
 
     Rows with equal `keys`, an (N, any) array, are computed once.
     """
@@ -69,10 +71,28 @@ def plan_groups(
     positions[rows] = np.arange(len(rows))
 
     groups = []
-    for group in np.split(rows, group_count):
+    for group in np.split(rows, _cuts(lengths[rows], group_count)):
         group_width = min(round_size(int(lengths[group[-1]])), width)
         groups.append(Group(group, np.arange(group_width) < lengths[group, None]))
     return Plan(tuple(groups), positions[first[inverse]])
+
+
+def _cuts(lengths: np.ndarray, group_count: int) -> np.ndarray:
+    """Where to split ascending `lengths` so that the groups need the least padding."""
+    even = np.arange(1, group_count + 1) * (len(lengths) // group_count)
+    if _COMPILES_EACH_SHAPE:
+        return even[:-1]
+    ends = np.union1d(even, np.flatnonzero(np.diff(lengths)) + 1)
+    sizes = ends[:, None] - ends  # Of the group that ends at the row's and follows the column's.
+    costs = np.where(sizes > 0, sizes * lengths[ends - 1, None], np.inf)
+    cheapest, choices = ends * lengths[ends - 1], []
+    for _ in range(group_count - 1):
+        choices.append(np.argmin(costs + cheapest, axis=1))
+        cheapest = np.min(costs + cheapest, axis=1)
+    chosen = [len(ends) - 1]
+    for previous in reversed(choices):
+        chosen.append(previous[chosen[-1]])
+    return ends[chosen[:0:-1]]
 
 
 def map_rows(

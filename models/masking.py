@@ -28,7 +28,9 @@ def masked_sum(values: Tensor, mask: Tensor, axis: int) -> Tensor:
 
 def masked_max(values: Tensor, mask: Tensor, axis: int) -> Tensor:
     """The largest real value along `axis`; minus infinity where there is none."""
-    return ops.max(fill_masked(values, mask, float("-inf")), axis=axis)
+    # Adding a broadcast mask is faster than selecting by it.
+    offsets = fill_masked(ops.zeros_like(mask, values.dtype), mask, float("-inf"))
+    return ops.max(values + offsets, axis=axis)
 
 
 def masked_softmax(scores: Tensor, mask: Tensor, axis: int) -> Tensor:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,3 +27,14 @@ def test_a_plan_changes_no_result_and_meets_each_row_once(rows, group_count):
 def test_trim():
     ids = np.array([[[1, 0, 0], [2, 0, 0], [0, 0, 0]], [[3, 4, 0], [0, 0, 0], [0, 0, 0]]])
     assert trim(ids).tolist() == [[[1, 0], [2, 0]], [[3, 4], [0, 0]]]
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=9), st.integers(1, 3))
+def test_groups_need_the_least_padding(lengths, group_count):
+    plan = plan_groups(np.array(lengths), 9, group_count)
+    ordered = np.concatenate([group.mask.sum(axis=1) for group in plan.groups])
+    least = min(
+        sum(len(part) * part.max() for part in np.split(ordered, cuts))
+        for cuts in itertools.combinations(range(1, len(ordered)), group_count - 1)
+    )
+    assert sum(group.mask.size for group in plan.groups) == least
