@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-import tempfile
+import zipfile
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+import filelock
 import numpy as np
 
 from glove.text_format import WordVectors, read_vectors
@@ -18,15 +20,17 @@ def load_vectors(
     status = path.stat()
     key = [str(path.resolve()), status.st_size, status.st_mtime_ns, common_words, sorted(wanted)]
     cached = cache_dir / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]}.npz"
-    if cached.exists():
-        with np.load(cached) as arrays:
-            return WordVectors(arrays["words"].item().split("\n"), arrays["vectors"])
-
-    table = read_vectors(path, wanted, common_words)
-    cache_dir.mkdir(parents=True, exist_ok=True)
-    # Moved in whole, so that a killed or concurrent run never meets half a file.
-    with tempfile.TemporaryDirectory(dir=cache_dir) as scratch:
-        draft = Path(scratch, cached.name)
+    # A second run that shares the cache waits here, and is then spared the large file.
+    with filelock.FileLock(cached.with_suffix(".lock")):
+        with suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+            return _load(cached)
+        table = read_vectors(path, wanted, common_words)
+        draft = cached.with_suffix(".part.npz")
         np.savez(draft, words="\n".join(table.words), vectors=table.vectors)
         draft.replace(cached)
     return table
+
+
+def _load(cached: Path) -> WordVectors:
+    with np.load(cached) as arrays:
+        return WordVectors(arrays["words"].item().split("\n"), arrays["vectors"])

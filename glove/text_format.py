@@ -1,16 +1,21 @@
 """GloVe's text format, one `word value value ...` a line, read as a stream."""
 
 import codecs
+import functools
 import gzip
+import io
 import itertools
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+MAX_LINE_BYTES = 1_000_000  # A line of 300 values has about 2,600.
+_BUFFER_BYTES = 1 << 18
 
 
 class WordVectorsError(ValueError):
@@ -28,8 +33,10 @@ def read_vectors(path: Path, wanted: Collection[str], common_words: int = 0) -> 
     `path` is a .txt, .gz or .zip. GloVe lists the commonest words first.
     """
     try:
-        with _open(path) as stream:
-            words, rows = _select(path, stream, {word.encode() for word in wanted}, common_words)
+        # The archives' own `readline` is written in Python, and reads little at a time.
+        with _open(path) as raw, io.BufferedReader(raw, _BUFFER_BYTES) as stream:
+            lines = iter(functools.partial(stream.readline, MAX_LINE_BYTES), b"")
+            words, rows = _select(path, lines, {word.encode() for word in wanted}, common_words)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise WordVectorsError(f"{path} is damaged or incomplete: {error}.") from error
     if not rows:
@@ -44,7 +51,7 @@ def write_vectors(path: Path, table: WordVectors) -> None:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+def _open(path: Path) -> Iterator[Any]:
     suffix = path.suffix.lower()
     if suffix != ".zip":
         with gzip.open(path) if suffix == ".gz" else path.open("rb") as stream:
@@ -86,9 +93,7 @@ def _select(
 
 def _vector_lines(path: Path, stream: Iterator[bytes]) -> tuple[int, Iterator[tuple[int, bytes]]]:
     """The dimension, and the numbered lines that hold vectors."""
-    start = next(stream, b"").removeprefix(codecs.BOM_UTF8)
-    numbered = enumerate(itertools.chain([start], stream), 1)
-    lines = ((number, line) for number, line in numbered if line and not line.isspace())
+    lines = _numbered(path, stream)
     first = next(lines, (1, b""))
     fields = first[1].split()
     if len(fields) == 2 and all(field.isdigit() for field in fields):
@@ -100,6 +105,15 @@ def _vector_lines(path: Path, stream: Iterator[bytes]) -> tuple[int, Iterator[tu
             "between them."
         )
     return dimension, itertools.chain([first], lines)
+
+
+def _numbered(path: Path, stream: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(stream, 1):
+        if len(line) == MAX_LINE_BYTES:
+            raise WordVectorsError(f"{path}, line {number}: longer than {MAX_LINE_BYTES:,} bytes.")
+        text = line.removeprefix(codecs.BOM_UTF8)
+        if text and not text.isspace():
+            yield number, text
 
 
 def _parse(values: list[bytes], dimension: int, place: str) -> np.ndarray:

@@ -69,7 +69,7 @@ def test_half_a_zip_is_named_and_leaves_nothing_cached(archive, tmp_path):
     archive.write_bytes(archive.read_bytes()[: archive.stat().st_size // 2])
     with pytest.raises(glove.WordVectorsError, match=r"glove\.6B\.zip is damaged"):
         glove.load_vectors(archive, ["the"], tmp_path / "cache")
-    assert not list(tmp_path.glob("cache/*"))
+    assert not list(tmp_path.glob("cache/*.npz"))
 
 
 @pytest.mark.parametrize(
@@ -82,11 +82,22 @@ def test_half_a_zip_is_named_and_leaves_nothing_cached(archive, tmp_path):
         ("the,1,2,3\n", "line 1: expected a word and its values"),
         ("", "expected a word"),
         ("chien 1 2 3\n", "none of the words"),
+        ("the 1 2 3\n\n" + "1 " * 600_000, "line 3: longer than 1,000,000"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_bad_files(tmp_path, content, message):
     with pytest.raises(glove.WordVectorsError, match=message):
         read(tmp_path, content)
+
+
+def test_a_damaged_cache_is_made_again(tmp_path):
+    (tmp_path / "v.txt").write_text("the 1 2\n")
+    glove.load_vectors(tmp_path / "v.txt", ["the"], tmp_path / "cache")
+    [cached] = tmp_path.glob("cache/*.npz")
+    cached.write_bytes(cached.read_bytes()[:100])
+    table = glove.load_vectors(tmp_path / "v.txt", ["the"], tmp_path / "cache")
+    assert as_dict(table) == {"the": [1, 2]}
 
 
 def test_file_is_streamed(tmp_path):
