@@ -12,6 +12,7 @@ setup(
     description="Speaker persona detection (Gu et al., 2021) in Keras, and the CRAG-2 generator",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
+    license_expression="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["crag*", "glove*", "models*", "pmpc*"]),
     package_data={"crag": ["data/*"], "pmpc.detection": ["example/*"]},
@@ -35,9 +36,11 @@ setup(
         "tqdm>=4.66",
     ],
     extras_require={
+        "dask": ["distributed>=2025.1"],
         "jax": ["jax"],
         "dev": [
             "arpa>=0.1.0b4",
+            "distributed>=2025.1",
             "hypothesis",
             "ipython",
             "jax",

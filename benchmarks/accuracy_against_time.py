@@ -12,7 +12,8 @@ from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
 from pmpc.recipes import Recipe, make_recipe
 from pmpc.reports.cost import measure_cost
 from pmpc.reports.summary import data_notes
-from pmpc.runs import Run, environment
+from pmpc.results import environment
+from pmpc.runs import Run
 
 
 def define(values: flags.FlagValues) -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pmpc.cli.command import prepare_process
+from pmpc.process import prepare_process
 
 prepare_process()
 

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from pmpc.data.folder import load_split
 from pmpc.metrics import ranking_metrics
+from pmpc.process import load_tensorflow
 
 if TYPE_CHECKING:
     from pmpc.detection.index import PersonaIndex
     from pmpc.matcher import Matcher
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Matcher", "PersonaIndex", "load_split", "ranking_metrics"]
 
 # These bring TensorFlow with them, which takes seconds that `--help` should not.
@@ -20,4 +21,5 @@ _LAZY = {"Matcher": "pmpc.matcher", "PersonaIndex": "pmpc.detection.index"}
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'pmpc' has no attribute {name!r}")
+    load_tensorflow()
     return getattr(importlib.import_module(_LAZY[name]), name)

@@ -26,11 +26,12 @@ def on_gpu() -> bool:
     return bool(keras.distribution.list_devices()[0].startswith("gpu"))
 
 
-def group_count(rows: int, width: int) -> int:
+def group_count(rows: int, width: int, recurrent: bool) -> int:
     """Into how many groups of similar length to split a padded batch of sentences."""
-    # Each group is traced apart, a GPU needs large ones to stay busy, and JAX compiles
-    # every mix of their widths.
-    worthwhile = min(rows // (256 if on_gpu() else 48), rows * width // 4000)
+    # A GPU needs many rows to stay busy, as does an LSTM, which takes one token of each at a time.
+    fewest_rows = 256 if on_gpu() else 48 if recurrent else 16
+    # Each group is traced apart, and JAX compiles every mix of their widths.
+    worthwhile = min(rows // fewest_rows, rows * width // 3000)
     return max(1, min(worthwhile, 4 if ON_TENSORFLOW else 2))
 
 
@@ -58,17 +59,20 @@ def compile_inference(
         model = _Call(owner, function)
         return lambda *arrays: model.predict_on_batch(arrays)
 
-    traced = None
+    traces = {}  # More than one only where plans differ in their number of groups.
     tracing = threading.Lock()
 
     def run(*arrays: Any) -> np.ndarray:
-        nonlocal traced
+        # TensorFlow is slow to match nested or default arguments with a signature.
+        flat = tf.nest.flatten(arrays)
+        ranks = tuple(array.ndim for array in flat)
         with tracing:
-            if traced is None:
-                signature = tf.nest.map_structure(loose_spec, arrays)
-                traced = tf.function(function, autograph=False).get_concrete_function(*signature)
-        arrays = tf.nest.map_structure(tf.convert_to_tensor, arrays)
-        return traced(*arrays).numpy()
+            if ranks not in traces:
+                traces[ranks] = tf.function(
+                    lambda *tensors: function(*tf.nest.pack_sequence_as(arrays, tensors)),
+                    autograph=False,
+                ).get_concrete_function(*map(loose_spec, flat))
+        return traces[ranks](*map(tf.constant, flat)).numpy()
 
     return run
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from models.grouping import trim
 from pmpc.backend import group_count, loose_spec
 from pmpc.data.distractors import PersonaPool
 from pmpc.data.examples import Split
+from pmpc.distribution import replica_count
 from pmpc.recipes import Recipe
 from pmpc.tokenizing import Tokenizer
 
@@ -20,7 +20,7 @@ Batch = tuple[dict[str, Any], np.ndarray, np.ndarray]  # Inputs, labels, weights
 
 
 class Batches:
-    """Shuffles items into steps and splits each step for gradient accumulation.
+    """Shuffles items into steps and splits each step, for gradient accumulation or devices.
 
     Subclasses say what an item is and which personas it meets.
     """
@@ -32,6 +32,7 @@ class Batches:
         self.model = model
         self.recipe: Recipe = tokenizer.recipe
         self.seed = seed
+        self.piece_count = self.recipe.gradient_accumulation_steps * replica_count()
         self.contexts = tokenizer.contexts(split.contexts)
         self.personas = tokenizer.personas(split.personas)
         self.steps_per_epoch = math.ceil(self._item_count() / self.recipe.train_batch_size)
@@ -39,20 +40,27 @@ class Batches:
 
     def dataset(self, start: int, stop: int) -> tf.data.Dataset:
         """The batches of steps `start` to `stop`, the last left out."""
+        pieces_of = functools.lru_cache(maxsize=1)(self.step)
+        signature = tf.nest.map_structure(loose_spec, pieces_of(start)[0])
+        specs = tf.nest.flatten(signature)
 
-        def generate() -> Iterator[Batch]:
-            for step in range(start, stop):
-                yield from self.step(step)
+        def make(number: int) -> list[np.ndarray]:
+            step, piece = divmod(int(number), self.piece_count)
+            return tf.nest.flatten(pieces_of(step)[piece])
 
-        signature = tf.nest.map_structure(loose_spec, self.step(start)[0])
-        count = (stop - start) * self.recipe.gradient_accumulation_steps
-        dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-        return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+        def load(number: tf.Tensor) -> Batch:
+            arrays = tf.numpy_function(make, [number], [spec.dtype for spec in specs])
+            shaped = map(tf.ensure_shape, arrays, (spec.shape for spec in specs))
+            return tf.nest.pack_sequence_as(signature, list(shaped))
+
+        # Not `from_generator`, which sets the process's allocator to a much slower mode.
+        numbers = tf.data.Dataset.range(start * self.piece_count, stop * self.piece_count)
+        return numbers.map(tf.autograph.experimental.do_not_convert(load)).prefetch(2)
 
     def step(self, step: int) -> list[Batch]:
         """The pieces of one step's batch, weighted so that their mean loss is the batch's."""
         epoch, position = divmod(step, self.steps_per_epoch)
-        size, piece_count = self.recipe.train_batch_size, self.recipe.gradient_accumulation_steps
+        size, piece_count = self.recipe.train_batch_size, self.piece_count
         items = self._epoch_order(epoch)[position * size : (position + 1) * size]
         rng = np.random.default_rng([self.seed, 1, step])
         pieces = []
@@ -75,8 +83,11 @@ class Batches:
     def _inputs(self, contexts: np.ndarray, personas: np.ndarray) -> dict[str, Any]:
         context, persona = self.contexts.padded(contexts), self.personas.padded(personas)
         # From the full sizes, since every batch must have equally many groups.
-        pairs = self.recipe.train_batch_size // self.recipe.gradient_accumulation_steps
-        groups = [group_count(pairs * ids.shape[1], ids.shape[2]) for ids in (context, persona)]
+        pairs = self.recipe.train_batch_size // self.piece_count
+        recurrent = isinstance(self.model.encoder, models.BiLSTMEncoder)
+        groups = [
+            group_count(pairs * ids.shape[1], ids.shape[2], recurrent) for ids in (context, persona)
+        ]
         context, persona = trim(context), trim(persona)
         # Under the authors' loss, each occurrence of a sentence has dropout of its own, as theirs.
         share_repeats = self.recipe.loss != "sigmoid"

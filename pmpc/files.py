@@ -1,23 +1,26 @@
 """Reading users' text files, and writing files that are either whole or absent."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import filelock
 import platformdirs
 
 from pmpc.errors import UserError
 
 MAX_LINE_LENGTH = 1_000_000  # Characters. A line with 100 personas has about 20,000.
 STANDARD_INPUT = Path("-")
-_DRAFT = ".draft-"
+_DRAFT, _IN_USE = ".pmpc-draft-", ".in-use"
+_NO_ROOM = {errno.EDQUOT, errno.EFBIG, errno.ENOSPC}
 
 
 def cache_dir() -> Path:
@@ -62,16 +65,29 @@ def sha256(path: Path) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write, which takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=_DRAFT) as scratch:
+    _remove_abandoned_drafts(path.parent)
+    with (
+        TemporaryDirectory(dir=path.parent, prefix=_DRAFT, ignore_cleanup_errors=True) as scratch,
+        filelock.FileLock(Path(scratch, _IN_USE)),
+    ):
         draft = Path(scratch, path.name)
-        yield draft
+        try:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())  # Or a power cut could leave the name without the content.
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+            raise
         draft.replace(path)
 
 
-def remove_drafts(folder: Path) -> None:
-    """Clears what a killed process left. Only for a folder that nobody else is writing."""
-    for scratch in folder.glob(f"{_DRAFT}*"):
-        shutil.rmtree(scratch)
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A draft is begun under its lock, so one whose lock is free was left by a killed process."""
+    with suppress(OSError):  # Its writer may be finishing just now.
+        for scratch in {p.parent for p in folder.glob(f"{_DRAFT}*/*") if p.name != _IN_USE}:
+            with suppress(filelock.Timeout), filelock.FileLock(scratch / _IN_USE, timeout=0):
+                shutil.rmtree(scratch)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 import models
+from models.encoders import WordEncoder
 from models.grouping import distinct_rows, round_size, trim
 from models.matching import Sentences
-from pmpc.backend import compile_inference, group_count, overlapped
+from pmpc.backend import compile_inference, group_count, on_gpu, overlapped
 from pmpc.tokenizing import Side
 
 _TOKENS_PER_PAIR = 32  # Turns a batch size in pairs into one in tokens.
+_HALF_WITH_PADDING = 0.6
 
 
 class Encoded(NamedTuple):
@@ -65,12 +67,15 @@ class Inference:
         """Applies `function(ids, mask)` in batches of similar length; empty rows give zeros."""
         lengths = _lengths(ids)
         waiting = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-        batches = []
+        # A CPU runs BERT-shaped layers faster on batches that fit its cache.
+        small = not (on_gpu() or isinstance(self.model.encoder, WordEncoder))
+        scale = self.batch_size // 4 if small else self.batch_size
+        batches, half_the_tokens = [], int(lengths.sum() * _HALF_WITH_PADDING)
         while len(waiting):
             width = min(round_size(int(lengths[waiting[0]])), ids.shape[1])
-            size = max(
-                self.batch_size // 2, self.batch_size * _TOKENS_PER_PAIR // max(width, 12), 1
-            )
+            size = max(scale // 2, scale * _TOKENS_PER_PAIR // max(width, 12), 1)
+            # Even a few sentences make two batches, which then overlap.
+            size = min(size, max(half_the_tokens // width, 1))
             batches.append((waiting[:size], ids[_rounded(waiting[:size]), :width]))
             waiting = waiting[size:]
 
@@ -123,18 +128,21 @@ class ESIMInference(Inference):
         pairs = pairs[first]
         context_lengths = contexts.table.lengths[contexts.rows].sum(axis=1)
         order = np.argsort(context_lengths[pairs[:, 0]], kind="stable")
+        size = min(self.batch_size, len(pairs))
         groups = [
-            group_count(self.batch_size * side.rows.shape[1], side.table.values.shape[1])
+            group_count(size * side.rows.shape[1], side.table.values.shape[1], True)
             for side in (contexts, personas)
         ]
 
-        scores = np.empty(len(pairs), "float32")
-        for part in _slices(len(pairs), self.batch_size):
+        def score_batch(part: slice) -> np.ndarray:
             batch = pairs[order[part]]
             context, persona = contexts.texts(batch[:, 0]), personas.texts(batch[:, 1])
             # The scorer's plan needs only to know where the tokens are.
             plan = self.model.scorer.plan(_token_mask(context), _token_mask(persona), groups)
-            scores[order[part]] = self._score_pairs(context, persona, plan)[: len(order[part])]
+            return self._score_pairs(context, persona, plan)[: len(batch)]
+
+        scores = np.empty(len(pairs), "float32")
+        scores[order] = np.hstack(list(overlapped(score_batch, _slices(len(pairs), size))))
         return scores[inverse].reshape(candidates.shape)
 
 

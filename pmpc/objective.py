@@ -45,6 +45,9 @@ class Objective(keras.Model):
         candidates = 1 if self.recipe.loss == "sigmoid" else self.recipe.sampled_distractors + 1
         return ops.reshape(logits, (-1, candidates))
 
+    def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
+        """All is built. Keras would average the devices' pieces, which differ in shape."""
+
     def _score_all(self, context: Sentences, persona: Sentences) -> Tensor:
         personas, slots = ops.shape(persona.lengths)
         profiles = Sentences(

@@ -7,6 +7,7 @@ import keras
 from keras import ops
 
 from models.masking import Tensor
+from pmpc.distribution import mean_over_replicas, replica_count
 from pmpc.recipes import Recipe
 
 _WARMUP_SHARE = 0.1
@@ -27,7 +28,17 @@ class WarmupThenLinearDecay(keras.optimizers.schedules.LearningRateSchedule):
         return {"peak": self.peak, "total_steps": self.total_steps}
 
 
-class BertAdam(keras.optimizers.AdamW):
+class MirroredAdamW(keras.optimizers.AdamW):
+    """Clips a whole batch's gradient, where Keras would clip each device's part before the sum.
+
+    Each of n devices is given an n-th of the sum, so `global_clipnorm` must be an n-th too.
+    """
+
+    def apply(self, grads: list[Tensor], trainable_variables: Any = None) -> None:
+        super().apply(mean_over_replicas(list(grads)), trainable_variables)
+
+
+class BertAdam(MirroredAdamW):
     """AdamW without bias correction, as in BERT's own code."""
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
@@ -47,11 +58,11 @@ def make_optimizer(
         )
         return keras.optimizers.Adam(rate, epsilon=1e-8, **accumulation)
 
-    optimizer = {"adamw": keras.optimizers.AdamW, "bert_adam": BertAdam}[recipe.optimizer](
+    optimizer = {"adamw": MirroredAdamW, "bert_adam": BertAdam}[recipe.optimizer](
         WarmupThenLinearDecay(recipe.learning_rate, total_steps),
         weight_decay=0.01,
         epsilon=1e-6,
-        global_clipnorm=1.0,
+        global_clipnorm=1.0 / replica_count(),
         **accumulation,
     )
     optimizer.exclude_from_weight_decay(

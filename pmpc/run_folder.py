@@ -10,7 +10,7 @@ import filelock
 
 from pmpc.data.corpus import Corpus
 from pmpc.errors import UserError
-from pmpc.files import read_json, remove_drafts
+from pmpc.files import read_json
 from pmpc.recipes import Recipe, make_recipe
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -89,12 +89,11 @@ def check_writable(folder: Path, wanted: Settings) -> None:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Keeps other processes from training in the folder."""
+def claimed(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Keeps other processes from training in the folder. If one is, this waits or raises."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with filelock.FileLock(folder / ".lock", timeout=0):
-            remove_drafts(folder)
+        with filelock.FileLock(folder / ".lock", timeout=-1 if wait else 0):
             yield
     except filelock.Timeout as error:
         raise UserError(f"Another process is training in {folder}.") from error

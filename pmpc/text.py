@@ -55,14 +55,16 @@ def normalize_sentences(sentences: Sequence[str], kind: str) -> tuple[str, ...]:
     is_list = isinstance(sentences, Collection) and not isinstance(sentences, str | Mapping)
     if not is_list or not all(isinstance(sentence, str) for sentence in sentences):
         raise UserError(f"Expected a {kind} to be a list of sentences, got {sentences!r:.60}.")
-    if len(sentences) > MAX_SENTENCES[kind]:
-        raise UserError(
-            f"A {kind} has {len(sentences):,} sentences; the limit is {MAX_SENTENCES[kind]:,}."
-        )
+    check_sentence_count(len(sentences), kind)
     normalized = tuple(filter(None, map(normalize, sentences)))
     if not normalized:
         raise UserError(f"A {kind} is empty: it needs at least one sentence.")
     return normalized
+
+
+def check_sentence_count(count: int, kind: str) -> None:
+    if count > MAX_SENTENCES[kind]:
+        raise UserError(f"A {kind} has {count:,} sentences; the limit is {MAX_SENTENCES[kind]:,}.")
 
 
 def _write_out(token: str) -> str:

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import keras
@@ -13,6 +15,7 @@ from pmpc import checkpoints, saving
 from pmpc.backend import on_gpu, set_mixed_precision
 from pmpc.batches import make_batches
 from pmpc.data.examples import Split
+from pmpc.distribution import dealt
 from pmpc.errors import UserError
 from pmpc.evaluation import Evaluator
 from pmpc.inference import make_inference
@@ -70,10 +73,9 @@ class Trainer:
         saving.save_tokenizer(self.folder, self.tokenizer)
         if self.total_steps == 0:
             saving.save_model(self.folder, self.model)
-        logs = tf.summary.create_file_writer(str(self.folder / "logs"))
         # No smoothing, so that the time left includes the validations to come.
         with (
-            logs.as_default(),
+            _tensorboard_log(self.folder / "logs"),
             tqdm(
                 desc=self.recipe.model,
                 total=self.last_step,
@@ -96,8 +98,24 @@ class Trainer:
                 progress.seconds += time.perf_counter() - started
                 progress.finished = progress.step >= self.last_step
                 checkpoints.save_checkpoint(self.folder, self.objective, progress)
-        logs.close()
         return progress
+
+    def fit(self, start: int, stop: int, *callbacks: keras.callbacks.Callback) -> float:
+        """Takes steps `start` to `stop`, the last left out, and returns their mean loss."""
+        try:
+            history = self.objective.fit(
+                dealt(self.batches.dataset(start, stop), self.objective),
+                steps_per_epoch=(stop - start) * self.recipe.gradient_accumulation_steps,
+                callbacks=list(callbacks),
+                shuffle=False,
+                verbose=0,
+            )
+        except tf.errors.ResourceExhaustedError as error:
+            raise UserError(
+                "Out of memory. --gradient_accumulation_steps=2, or more, trains the same batches "
+                "in less."
+            ) from error
+        return history.history["loss"][0]
 
     def _fit_interval(self, bar: tqdm) -> float:
         """Trains up to the next validation or checkpoint, and returns the mean loss."""
@@ -107,13 +125,7 @@ class Trainer:
             start + _STEPS_BETWEEN_CHECKPOINTS["GPU" if on_gpu() else "CPU"],
             self.total_steps,
         )
-        history = self.objective.fit(
-            self.batches.dataset(start, stop),
-            callbacks=[_Tick(bar, self.recipe.gradient_accumulation_steps)],
-            shuffle=False,
-            verbose=0,
-        )
-        loss = history.history["loss"][0]
+        loss = self.fit(start, stop, _Tick(bar, self.recipe.gradient_accumulation_steps))
         if not math.isfinite(loss):
             raise UserError(f"The loss is {loss} by step {stop}. Try a lower --learning_rate.")
         self.progress.step = stop
@@ -143,6 +155,18 @@ class _Tick(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: dict[str, float] | None = None) -> None:
         if (batch + 1) % self.pieces_per_step == 0:
             self.bar.update()
+
+
+@contextmanager
+def _tensorboard_log(folder: Path) -> Iterator[None]:
+    """Where `tf.summary` writes within the block."""
+    try:
+        with closing(tf.summary.create_file_writer(str(folder))) as log, log.as_default():
+            yield
+    except tf.errors.OpError as error:
+        if str(folder) not in error.message:
+            raise
+        raise OSError(f"Could not write to {folder}. Is the disk full?") from error
 
 
 def _round_up(step: int, multiple: int) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from pmpc.cli.command import prepare_process
+from pmpc.process import prepare_process
 
 ROOT = Path(__file__).parents[1]
 

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from absl import flags
 
 from glove import WordVectorsError
 from pmpc.errors import UserError
+from pmpc.process import prepare_process
 
 
 def run_command(
@@ -60,13 +60,3 @@ def _help(about: str, values: flags.FlagValues) -> str:
         default = "" if unset else f" Default: {flag.default_unparsed}."
         lines += [f"  --{flag.name}", flags.text_wrap(flag.help + default, indent=" " * 6)]
     return "\n".join(lines)
-
-
-def prepare_process() -> None:
-    """TensorFlow reads these when it is imported, which no command has done yet."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # Reuses tensors' memory. Without it, much of a step on a CPU goes to page faults.
-    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
-    if os.cpu_count() == 2:
-        # As on Colab. Two whole operations at a time beat two halves of one by a wide margin.
-        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")

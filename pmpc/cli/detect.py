@@ -17,6 +17,7 @@ from pmpc.detection.hits import Hit, Persona
 from pmpc.detection.readers import Conversation, read_conversations, read_personas
 from pmpc.errors import UserError
 from pmpc.files import STANDARD_INPUT
+from pmpc.process import load_tensorflow
 from pmpc.recipes import AGGREGATIONS
 
 _EXAMPLE = Path(detection.__file__).parent / "example"
@@ -126,6 +127,7 @@ def _conversations(paths: dict[str, Path], speaker: str | None) -> Iterator[Conv
 
 
 def _prepare(values: flags.FlagValues, paths: dict[str, Path], personas: list[Persona]) -> _Search:
+    load_tensorflow()
     from pmpc.detection.explaining import rank
 
     matcher, reranker = None, None

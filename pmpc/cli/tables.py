@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from absl import flags
@@ -11,9 +11,11 @@ from pmpc import paper
 from pmpc.cli import training_flags
 from pmpc.cli.command import run_command
 from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
+from pmpc.cluster import complete_on_cluster
 from pmpc.data.examples import Example
 from pmpc.errors import UserError
 from pmpc.files import write_text
+from pmpc.process import release_models
 from pmpc.recipes import WORD_ENCODERS, make_recipe
 from pmpc.reports import case_study, comparison, cost, statistics
 from pmpc.reports.table import FORMATS, Table
@@ -43,6 +45,12 @@ def _define(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "output_dir", None, "Holds a folder a run, and tables/. Default: runs/DATASET.", values
     )
+    flags.DEFINE_string(
+        "scheduler",
+        None,
+        "Address of a Dask cluster to train on. It must share the folders.",
+        values,
+    )
     define_data_flags(values)
     training_flags.define_training_flags(values)
 
@@ -70,8 +78,7 @@ class _Reproduction:
             self._case_study()  # A mistake in its flags should not wait for hours of training.
         compared = [number for number in self.numbers if number in _COMPARISONS]
         if self.values.train:
-            for run in self._missing(compared):
-                self._complete(run)
+            for _ in self._complete(self._missing(compared)):
                 for number in compared:
                     self._make_table(number)
         for number in self.numbers:
@@ -105,12 +112,18 @@ class _Reproduction:
             check_writable(run.folder, run.settings)
         return missing
 
-    def _complete(self, run: Run) -> None:
-        import keras
-
-        print(f"Working on {run.folder}", file=sys.stderr)
-        run.complete()
-        keras.backend.clear_session()  # A hundred models' graphs would not fit in memory.
+    def _complete(self, runs: list[Run]) -> Iterator[Run]:
+        """Yields each run once it is done."""
+        if self.values.scheduler and runs:
+            for run in complete_on_cluster(runs, self.values.scheduler):
+                print(f"Finished {run.folder}", file=sys.stderr)
+                yield run
+            return
+        for run in runs:
+            print(f"Working on {run.folder}", file=sys.stderr)
+            run.complete()
+            release_models()
+            yield run
 
     def _make_table(self, number: str) -> Table:
         path = self.root / "tables" / f"table{number}"

@@ -52,6 +52,7 @@ def define_training_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_bool(
         "full_valid", False, "ESIM and BERT: rank 100 candidates on valid too, not 10 only.", values
     )
+    flags.DEFINE_bool("distribute", False, "Split each batch over this machine's GPUs.", values)
 
 
 def overrides_from_flags(values: flags.FlagValues) -> dict[str, Any]:
@@ -66,4 +67,5 @@ def default_root(corpus: Corpus) -> Path:
 
 
 def run_from_flags(values: flags.FlagValues, recipe: Recipe, corpus: Corpus, folder: Path) -> Run:
-    return Run(recipe, corpus, folder, values.seed, values.eval_batch_size, values.full_valid)
+    options = values.seed, values.eval_batch_size, values.full_valid, values.distribute
+    return Run(recipe, corpus, folder, *options)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pmpc.data.examples import Split, Text
+from pmpc.data.examples import Split, Text, check_sizes
 from pmpc.errors import UserError
 from pmpc.files import numbered_lines, replacing
 
@@ -65,6 +65,8 @@ def _read_groups(path: Path) -> list[tuple[str, list[str]]]:
         true, distractors = groups.setdefault((fields[0], fields[1]), ([], []))
         for personas, field in ((true, fields[2]), (distractors, fields[3])):
             personas += field.split("|") if field != _MISSING else []
+        longest = max(true + distractors, key=lambda text: text.count(SEPARATOR), default="")
+        check_sizes(_sentences(fields[1]), _sentences(longest), where=f"{path}, line {number}")
         if len(true) > 1:
             raise UserError(f"{path}, line {number}: a context has more than one true persona.")
     # As in the authors' metrics, a context with nothing to rank is skipped.

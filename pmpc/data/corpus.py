@@ -5,7 +5,7 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -43,11 +43,26 @@ class Corpus:
     def path(self) -> Path:
         if self.dataset == "sample":
             return sample.sample_dir()
-        if given := self.data_dir or os.environ.get("PMPC_DATA_DIR"):
+        if given := self._given_data_dir:
             return Path(given).expanduser()
         from pmpc.data.downloads import fetch_personachat
 
         return fetch_personachat()
+
+    def portable(self) -> "Corpus":
+        """The same data, unread, for a process with another working directory and environment."""
+        data_dir, glove = self._given_data_dir, self._given_vectors
+        if glove and Path(glove).expanduser().is_file():
+            glove = str(Path(glove).expanduser().resolve())
+        return replace(self, data_dir=data_dir and str(self.path.resolve()), glove=glove)
+
+    @property
+    def _given_data_dir(self) -> str | None:
+        return None if self.dataset == "sample" else self.data_dir or os.getenv("PMPC_DATA_DIR")
+
+    @property
+    def _given_vectors(self) -> str | None:
+        return self.glove if self.dataset == "sample" else self.glove or os.getenv("PMPC_GLOVE")
 
     def personas_of(self, split: str) -> str:
         return self.train_personas if split == "train" else self.eval_personas
@@ -96,7 +111,7 @@ class Corpus:
     def _vectors_path(self) -> Path:
         if self.dataset == "sample" and not self.glove:
             return self.path / sample.VECTORS_FILE
-        given = self.glove or os.environ.get("PMPC_GLOVE") or DEFAULT_RELEASE
+        given = self._given_vectors or DEFAULT_RELEASE
         path = Path(given).expanduser()
         if path.is_file():
             return path

@@ -6,6 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from pmpc.errors import located
+from pmpc.text import check_sentence_count
+
 Text: TypeAlias = tuple[str, ...]  # The sentences of a context or of a persona.
 
 
@@ -14,6 +17,12 @@ class Example(NamedTuple):
 
     context: Text
     persona: Text
+
+
+def check_sizes(context: Text, persona: Text, where: str) -> None:
+    with located(where):
+        check_sentence_count(len(context), "context")
+        check_sentence_count(len(persona), "persona")
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from pmpc.data.examples import Example
+from pmpc.data.examples import Example, check_sizes
 from pmpc.errors import UserError
 from pmpc.files import numbered_lines
 from pmpc.text import normalize
 
-_LINE = re.compile(r"\s*(\d+) +(?:(your|partner['’]s) persona ?:)?", re.IGNORECASE)
+_LINE = re.compile(r"\s*(\d{1,9}) +(?:(your|partner['’]s) persona ?:)?", re.IGNORECASE)
 _SILENCE = "__silence__"
 
 
@@ -23,6 +23,7 @@ class _Speaker:
 
 @dataclass
 class _Dialogue:
+    first_line: int = 1
     you: _Speaker = field(default_factory=_Speaker)
     partner: _Speaker = field(default_factory=_Speaker)
     opens_with_silence: bool = False
@@ -39,6 +40,7 @@ def read_examples(path: Path) -> list[Example]:
                 for sentences in (speaker.utterances, speaker.profiles)
             )
             if context and persona:
+                check_sizes(context, persona, where=f"{path}, line {dialogue.first_line}")
                 examples = mirrored if dialogue.opens_with_silence else originals
                 examples.append(Example(context, persona))
     if not originals and not mirrored:
@@ -58,7 +60,7 @@ def _read_dialogues(path: Path) -> Iterator[_Dialogue]:
             )
         if int(match[1]) <= previous:
             yield dialogue
-            dialogue = _Dialogue()
+            dialogue = _Dialogue(number)
         previous, owner, text = int(match[1]), match[2], line[match.end() :]
         if owner:
             speaker = dialogue.you if owner.lower() == "your" else dialogue.partner

@@ -15,7 +15,7 @@ from pmpc.detection.explaining import explain_each, explain_grids, rank
 from pmpc.detection.hits import Hit, Persona, best, make_hits
 from pmpc.detection.preselection import Preselection
 from pmpc.detection.store import Store, load_store, save_store, write_array
-from pmpc.errors import UserError
+from pmpc.errors import UserError, located
 from pmpc.files import cache_dir
 from pmpc.matcher import Matcher, Texts
 from pmpc.text import normalize_sentences
@@ -152,10 +152,8 @@ def _checked(personas: Texts, ids: Sequence[str | None] | None) -> list[Persona]
         raise UserError(f"Expected an id for each of {len(personas)} personas, got {len(ids)}.")
     entries = []
     for position, name in enumerate([None] * len(personas) if ids is None else ids):
-        try:
+        with located(f"Position {position}"):
             normalize_sentences(personas[position], "persona")
-        except UserError as error:
-            raise UserError(f"Position {position}: {error}") from error
         entries.append(Persona(None if name is None else str(name), tuple(personas[position])))
     return entries
 

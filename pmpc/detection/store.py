@@ -3,7 +3,6 @@
 import itertools
 import json
 import mmap
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -81,8 +80,6 @@ def save_store(path: Path, store: Store, model: dict[str, Any]) -> None:
         file.write(len(encoded).to_bytes(8, "little") + encoded)
         for array in store:
             write_array(file, array)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def load_store(path: Path) -> tuple[Store, dict[str, Any]]:

@@ -10,7 +10,7 @@ from pmpc.files import replacing
 from pmpc.recipes import Recipe
 from pmpc.reports.summary import data_notes
 from pmpc.reports.table import Table
-from pmpc.runs import Results
+from pmpc.results import Results
 
 
 class Row(NamedTuple):

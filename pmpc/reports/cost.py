@@ -8,7 +8,8 @@ from typing import Any
 from pmpc import paper
 from pmpc.files import read_json, write_json
 from pmpc.reports.table import Table
-from pmpc.runs import Run, count_parameters, environment
+from pmpc.results import count_parameters, environment
+from pmpc.runs import Run
 
 _WARM_UP_CONTEXTS = 8
 

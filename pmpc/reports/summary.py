@@ -3,7 +3,7 @@
 from pmpc import paper
 from pmpc.data import sample
 from pmpc.reports.table import Table
-from pmpc.runs import Results
+from pmpc.results import Results
 
 COLLAPSED = "The model collapsed: it ended by giving all candidates the same score."
 

@@ -13,7 +13,7 @@ from pmpc.inference import make_inference
 from pmpc.objective import Objective
 from pmpc.presets import load_preset
 from pmpc.recipes import make_recipe
-from pmpc.runs import count_parameters
+from pmpc.results import count_parameters
 from pmpc.tokenizing import pad
 from tests import tiny
 

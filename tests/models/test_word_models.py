@@ -6,7 +6,7 @@ import tensorflow as tf
 from pmpc.building import word_model
 from pmpc.inference import make_inference
 from pmpc.recipes import WORD_ENCODERS, make_recipe
-from pmpc.runs import count_parameters
+from pmpc.results import count_parameters
 from tests import tiny
 
 

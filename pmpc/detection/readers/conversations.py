@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from pmpc.data.examples import Text
 from pmpc.detection.readers import records
 from pmpc.detection.readers.records import Record, Source
-from pmpc.errors import UserError
+from pmpc.errors import UserError, located
 from pmpc.text import normalize_sentences
 
 EVERYONE = "all"
@@ -52,7 +53,7 @@ def read_conversations(path: Path, speaker: str | None = None) -> Iterator[Conve
     elif source.is_table(_COLUMNS):
         yield from _from_table(source, speaker)
     else:
-        turns = _from_lines([line for _, line in source.lines], speaker)
+        turns = _from_lines([(source.where(n), line) for n, line in source.lines], speaker)
         yield _conversation(source.name, None, turns, speaker)
 
 
@@ -98,7 +99,8 @@ def _is_conversation(value: Any) -> bool:
 
 def _from_messages(messages: Sequence[Record], speaker: str | None) -> list[_Turn]:
     if all(isinstance(message, str) for _, message in messages):
-        return _from_lines([line for _, text in messages for line in text.splitlines()], speaker)
+        lines = [(where, line) for where, text in messages for line in text.splitlines()]
+        return _from_lines(lines, speaker)
     turns = []
     for where, message in messages:
         if not isinstance(message, dict) or message.keys().isdisjoint(
@@ -106,7 +108,7 @@ def _from_messages(messages: Sequence[Record], speaker: str | None) -> list[_Tur
         ):
             raise UserError(f'{where}: Expected a message with a "role" and a "content".')
         name, role = (str(records.field(message, keys) or "") for keys in (_NAME_FIELDS, ["role"]))
-        with records.located(where):
+        with located(where):
             turns.append(_Turn(name.strip(), _text(records.field(message, _TEXT_FIELDS)), role))
     named = any(turn.name for turn in turns)
     for (where, _), turn in zip(messages, turns, strict=True):
@@ -125,9 +127,9 @@ def _text(content: Any) -> str:
     return "" if content is None else str(content)
 
 
-def _from_lines(lines: Sequence[str], speaker: str | None) -> list[_Turn]:
+def _from_lines(placed: Sequence[Record], speaker: str | None) -> list[_Turn]:
     """A line without a name carries on the turn above it."""
-    lines = [_DECORATION.sub("", line) for line in lines]
+    lines = [_DECORATION.sub("", line) for _, line in placed]
     matches = [_TURN.match(line) for line in lines]
     one_colon = sum(map(bool, matches)) == 1 and len(lines) > 1  # As in "Fun fact: I sing".
     if _folded(speaker or "") == EVERYONE or (one_colon and not speaker):
@@ -136,11 +138,27 @@ def _from_lines(lines: Sequence[str], speaker: str | None) -> list[_Turn]:
     for line, match in zip(lines, matches, strict=True):
         name, text = match.group("name", "text") if match else (name, line)
         turns.append(_Turn(name, text))
+    _check_labels([where for where, _ in placed], turns, speaker)
     return turns
 
 
+def _check_labels(places: Sequence[str], turns: list[_Turn], speaker: str | None) -> None:
+    """A phrase such as "Fun fact:" would silently cut the speaker's turn short."""
+    wanted = _wanted(speaker)
+    changes = [n for n in range(1, len(turns)) if turns[n].name != turns[n - 1].name]
+    uses = Counter(turns[n].name for n in [0, *changes][: len(turns)])
+    for n in changes:
+        label, above = turns[n].name, turns[n - 1].name
+        phrase = label[0].isupper() and label.split()[-1].islower() and uses[label] == 1
+        if phrase and _folded(above) in wanted and _folded(label) not in wanted:
+            raise UserError(
+                f"{places[n]}: {label!r} could be a speaker, or words of {above!r}. Put "
+                f"{above + ':'!r} before it, or give each word of a name a capital."
+            )
+
+
 def _conversation(where: str, name: Any, turns: list[_Turn], speaker: str | None) -> Conversation:
-    with records.located(where):
+    with located(where):
         lines = (line for turn in _turns_of(turns, speaker) for line in turn.text.splitlines())
         utterances = tuple(filter(None, (" ".join(line.split()) for line in lines)))
         normalize_sentences(utterances, "context")
@@ -149,7 +167,7 @@ def _conversation(where: str, name: Any, turns: list[_Turn], speaker: str | None
 
 def _turns_of(turns: list[_Turn], speaker: str | None) -> list[_Turn]:
     """Never mixes two people's words unless asked to."""
-    wanted = {_folded(speaker)} if speaker else _DEFAULT_SPEAKERS
+    wanted = _wanted(speaker)
     chosen = [turn for turn in turns if wanted & {_folded(turn.name), _folded(turn.role)}]
     if wanted == {EVERYONE}:
         return turns
@@ -161,6 +179,10 @@ def _turns_of(turns: list[_Turn], speaker: str | None) -> list[_Turn]:
             f"--speaker=NAME, or pass --speaker={EVERYONE} if every line is one person's."
         )
     return chosen or turns
+
+
+def _wanted(speaker: str | None) -> set[str]:
+    return {_folded(speaker)} if speaker else _DEFAULT_SPEAKERS
 
 
 def _names(turns: Iterable[_Turn]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from pmpc.detection.hits import Persona
 from pmpc.detection.readers import records
 from pmpc.detection.readers.records import Record, Source
-from pmpc.errors import UserError
+from pmpc.errors import UserError, located
 from pmpc.text import normalize_sentences
 
 _ID_FIELDS = ("id", "persona_id", "user_id", "name")
@@ -42,7 +42,7 @@ def read_personas(path: Path) -> list[Persona]:
     personas, entries = [], list(found)
     places: dict[str, str] = {}
     for where, entry in entries:
-        with records.located(where):
+        with located(where):
             persona = _persona(entry, alone=len(entries) == 1)
             if persona.id in places:
                 raise UserError(f"The id {persona.id!r} is taken, at {places[persona.id]}.")

@@ -5,7 +5,6 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,14 +46,6 @@ def open_source(path: Path) -> Source:
     if first is None:
         raise UserError(f"{name} is empty.")
     return Source(name, path.suffix.lower(), first[1], itertools.chain([first], lines))
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{where}: {error}") from error
 
 
 def json_records(source: Source) -> Iterator[Record]:

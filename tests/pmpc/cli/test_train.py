@@ -1,15 +1,16 @@
 import json
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-import safetensors.numpy
 
 import pmpc
 from pmpc import checkpoints, prediction, run_folder
 from pmpc.cli.train import classifier_main, u2p_main
 from tests.conftest import ROOT
+from tests.pmpc.processes import outcome
 
 
 @pytest.fixture
@@ -25,16 +26,6 @@ def run(data_flags, tmp_path):
 
 def results(folder):
     return json.loads((folder / "results.json").read_text())
-
-
-def state(folder):
-    arrays = safetensors.numpy.load_file(folder / run_folder.CHECKPOINT_FILE)
-    history = checkpoints.read_progress(folder).history
-    return (
-        {name: array.tolist() for name, array in arrays.items()},
-        history,
-        results(folder)["test"],
-    )
 
 
 def test_the_sample_is_learnt_and_labelled(tmp_path, monkeypatch, capsys):
@@ -68,9 +59,9 @@ def test_interrupted_and_extended_runs_end_where_an_unbroken_one_does(run, tmp_p
     assert checkpoints.read_progress(tmp_path / "interrupted").step == 4
     assert run(name="interrupted") == 0
 
-    expected = state(tmp_path / "unbroken")
-    assert state(tmp_path / "interrupted") == state(tmp_path / "extended") == expected
-    assert state(tmp_path / "other seed") != expected
+    expected = outcome(tmp_path / "unbroken")
+    assert outcome(tmp_path / "interrupted") == outcome(tmp_path / "extended") == expected
+    assert outcome(tmp_path / "other seed") != expected
 
 
 def test_patience_stops_training_and_the_best_model_is_kept(run, tmp_path):
@@ -141,6 +132,45 @@ def test_predictions_follow_the_lines_of_the_file(run, tmp_path):
     )
     np.testing.assert_allclose(logits, expected.diagonal(), atol=1e-5)
     np.testing.assert_allclose([yes, 1 - no], [1 / (1 + np.exp(-logits))] * 2, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("{", "not valid JSON"),
+        ('{"context": "hi"}', 'a "context" and a "persona"'),
+        ('{"context": [], "persona": "a"}', "context is empty"),
+    ],
+)
+def test_a_bad_pair_is_named_before_training(run, tmp_path, capsys, line, message):
+    (tmp_path / "pairs.jsonl").write_text(f'{{"Context": "a", "Persona": "b"}}\n\n{line}\n')
+    assert run("--do_train", "--do_predict", f"--predict_file={tmp_path / 'pairs.jsonl'}") == 1
+    [error] = capsys.readouterr().err.splitlines()
+    assert "pairs.jsonl, line 3: " in error
+    assert message in error
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_late_mistake_is_one_line_without_tensorflows_noise_in_any_locale(data_flags, tmp_path):
+    valid = tmp_path / "data/valid_both_revised.txt"
+    valid.write_text("\ufeff" + valid.read_text().replace(" i ", " ï "), "utf-8")
+    (tmp_path / "model.json").write_text('{"format_version": 99}')
+    (tmp_path / "model.keras").touch()
+    (tmp_path / "settings.json").write_text('{"recipe": {}, "seed": 0, "data": {}}')
+    # oneDNN, the default on Intel's processors, greets before any log level applies.
+    variables = {"TF_ENABLE_ONEDNN_OPTS": "1", "LC_ALL": "C"}
+    variables |= {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [
+        sys.executable,
+        ROOT / "run_u2p.py",
+        *data_flags,
+        "--do_eval",
+        f"--output_dir={tmp_path}",
+    ]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "format version 99" in line
 
 
 def test_saved_predictions_rank_large_logits(tmp_path):

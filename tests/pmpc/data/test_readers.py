@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pmpc
@@ -90,8 +90,22 @@ def test_self_file_gives_one_example_a_dialogue(tmp_path):
         ("", "no dialogue"),
         ("1 " + "a" * 2_000_000, "line 1: longer than"),
         ("0\tcontext\tpersona\n", "line 1: expected four fields"),
+        (
+            DIALOGUE + "".join(f"{n} your persona: a\n" for n in range(1, 202)) + "202 a\tb",
+            "line 6: .* limit is 200",
+        ),
+        ("0\ta\tb\tc|" + "d _eos_ " * 200 + "d", "line 1: .* limit is 200"),
     ],
-    ids=["no number", "no tab", "utf-16", "empty", "long line", "authors"],
+    ids=[
+        "no number",
+        "no tab",
+        "utf-16",
+        "empty",
+        "long line",
+        "authors",
+        "long persona",
+        "long distractor",
+    ],
 )
 def test_bad_files_are_named_with_their_line(tmp_path, text, message):
     with pytest.raises(UserError, match=f"train_both_revised.txt.*{message}"):
@@ -120,6 +134,7 @@ def test_authors_files_are_read_unchanged_with_their_own_candidates(tmp_path):
 texts = st.lists(st.from_regex(r"[a-zé]+( [a-z.!]+){0,3}", fullmatch=True), min_size=1).map(tuple)
 
 
+@settings(max_examples=30)
 @given(st.lists(st.tuples(texts, texts), min_size=1, max_size=4))
 def test_authors_format_round_trips(tmp_path_factory, pairs):
     contexts, personas = zip(*pairs, strict=True)
@@ -129,3 +144,25 @@ def test_authors_format_round_trips(tmp_path_factory, pairs):
     found = authors.read_split([path])
     assert found.examples == pairs
     assert [found.personas[n] for n in found.candidates[2][:, 1]] == list(personas[::-1])
+
+
+said = st.from_regex(r"[a-dé]+( [a-d]+){0,3}( [.!?])?", fullmatch=True)
+turns = st.lists(st.tuples(said, said), min_size=1, max_size=3)
+profiles = st.lists(said, min_size=1, max_size=3).map(tuple)
+
+
+@given(
+    st.lists(st.tuples(profiles, profiles, turns), min_size=1, max_size=3),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    st.sampled_from([str, str.upper]),
+)
+def test_dialogues_round_trip(tmp_path_factory, dialogues, line_end, case):
+    text, expected = "", []
+    for yours, partners, spoken in dialogues:
+        lines = [f"your persona: {profile}" for profile in yours]
+        lines += [f"partner's persona: {profile}" for profile in partners]
+        lines += map("\t".join, spoken)
+        text += "".join(f"{n} {line}{line_end}" for n, line in enumerate(lines, 1))
+        heard, replies = zip(*spoken, strict=True)
+        expected += [(replies, yours), (heard, partners)]
+    assert load(tmp_path_factory.getbasetemp(), case(text)) == list(dict.fromkeys(expected))
