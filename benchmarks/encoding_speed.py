@@ -1,0 +1,54 @@
+"""Times MiniLM on the valid split's sentences, beside sentence-transformers."""
+
+import itertools
+import json
+import subprocess
+import sys
+
+from absl import flags
+from measuring import USERS_ENVIRONMENT, figure, print_header, print_row, seconds
+
+import pmpc
+from pmpc.cli.command import run_command
+from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
+
+REPEATS = {8: 20, 4000: 1}  # By the number of sentences. The fastest repeat counts.
+THEIRS = """
+import json, sys, timeit
+from sentence_transformers import SentenceTransformer
+preset, sentences, repeats = json.load(sys.stdin)
+model = SentenceTransformer(preset, device="cpu")
+model.encode(sentences[:8])
+print(json.dumps([
+    min(
+        min(timeit.repeat(lambda: model.encode(sentences[:n], batch_size=size), number=1, repeat=r))
+        for size in (32, 128)
+    )
+    for n, r in repeats
+]))
+"""
+
+
+def define(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("python", sys.executable, "One that has sentence-transformers.", values)
+    define_data_flags(values)
+
+
+def act(values: flags.FlagValues) -> None:
+    contexts = corpus_from_flags(values).valid.contexts
+    sentences = list(dict.fromkeys(itertools.chain.from_iterable(contexts)))
+    matcher = pmpc.Matcher.pretrained()
+    job = json.dumps([matcher.recipe.preset, sentences, list(REPEATS.items())])
+    output = subprocess.check_output(
+        [values.python, "-c", THEIRS], input=job, text=True, env=USERS_ENVIRONMENT
+    )
+    matcher.query_vectors(sentences[:8])  # Traces.
+    print_header("Sentences", "sentence-transformers, s", "pmpc, s", "Ratio")
+    for (count, repeats), theirs in zip(REPEATS.items(), json.loads(output), strict=True):
+        some = sentences[:count]
+        ours = min(seconds(lambda some=some: matcher.query_vectors(some)) for _ in range(repeats))
+        print_row(f"{len(some):,}", *map(figure, (theirs, ours, theirs / ours)))
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(__doc__, define, act, None))

@@ -1,0 +1,62 @@
+"""What the benchmarks share: clocks, fresh processes and the table of ratios."""
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
+
+# Before any command has changed TensorFlow's settings.
+USERS_ENVIRONMENT = dict(os.environ)
+_MAXRSS_A_MEGABYTE = 1 << 20 if sys.platform == "darwin" else 1 << 10
+
+Result = TypeVar("Result")
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _MAXRSS_A_MEGABYTE
+
+
+def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
+    """So that it has TensorFlow's settings and the peak memory to itself."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def time_command(command: Sequence[str], **variables: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of a whole command."""
+    with tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        environment = USERS_ENVIRONMENT | variables
+        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed = time.perf_counter() - started
+        if status:
+            log.seek(0)
+            sys.exit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
+    return elapsed, usage.ru_maxrss / _MAXRSS_A_MEGABYTE
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def print_row(*cells: str) -> None:
+    """A row of Markdown, as soon as it is measured."""
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print_row("---", *["--:"] * (len(cells) - 1))
