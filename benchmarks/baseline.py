@@ -1,5 +1,6 @@
 """The straightforward Keras way: every pair padded to the limits and scored on its own."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -46,7 +47,7 @@ def _time(run: Run, batches: int, environment: dict[str, str]) -> Baseline:
     def each_batch(work: Callable[[dict[str, np.ndarray]], object]) -> float:
         parts = [{side: pairs[side][n::batches] for side in pairs} for n in range(batches)]
         work(parts[0])  # Traces.
-        return seconds(lambda: list(map(work, parts))) / batches
+        return float(np.median([seconds(functools.partial(work, part)) for part in parts]))
 
     a_pair = each_batch(model.predict_on_batch) / size
     a_step = each_batch(lambda batch: model.train_on_batch(batch, np.arange(size) % 2))

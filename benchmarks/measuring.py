@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,14 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def median_seconds(work: Callable[[], object], budget: float = 2) -> float:
+    """Repeats quick work, which is noisy, until `budget` seconds have gone."""
+    times = [seconds(work)]
+    while sum(times) < budget:
+        times.append(seconds(work))
+    return statistics.median(times)
 
 
 def peak_megabytes() -> float:

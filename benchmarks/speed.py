@@ -3,11 +3,20 @@
 import dataclasses
 import os
 import sys
+import time
 from pathlib import Path
 
+import numpy as np
 from absl import flags
 from baseline import time_baseline
-from measuring import figure, in_new_process, peak_megabytes, print_header, print_row, seconds
+from measuring import (
+    figure,
+    in_new_process,
+    median_seconds,
+    peak_megabytes,
+    print_header,
+    print_row,
+)
 
 from pmpc import paper
 from pmpc.cli.command import run_command
@@ -23,6 +32,8 @@ PAIRS = {"esim": 1500, "bert": 40}  # The others rank the whole split.
 def time_product(run: Run, steps: int, pairs: int | None) -> list[float]:
     """Seconds a pair for each number of candidates, seconds a training step, and peak memory."""
     model, tokenizer = run.build()
+    from keras.callbacks import LambdaCallback
+
     from pmpc.evaluation import Evaluator
     from pmpc.inference import make_inference
     from pmpc.training import Trainer
@@ -34,13 +45,15 @@ def time_product(run: Run, steps: int, pairs: int | None) -> list[float]:
 
     def a_pair(size: int) -> float:
         valid = corpus.valid.first(max(pairs // size, 1)) if pairs else corpus.valid
-        elapsed = seconds(lambda: Evaluator(valid, tokenizer, [size])(inference))
+        elapsed = median_seconds(lambda: Evaluator(valid, tokenizer, [size])(inference))
         return elapsed / valid.candidates[size].size
 
     times = [a_pair(size) for size in corpus.candidates]
     trainer = Trainer(model, tokenizer, corpus.train, corpus.valid, run.folder, run.seed)
-    trainer.fit(0, 1)  # Traces.
-    return [*times, seconds(lambda: trainer.fit(1, 1 + steps)) / steps, peak_megabytes()]
+    ends = []
+    clock = LambdaCallback(on_train_batch_end=lambda *_, **__: ends.append(time.perf_counter()))
+    trainer.fit(0, 1 + steps, clock)  # The first step traces.
+    return [*times, float(np.median(np.diff(ends))), peak_megabytes()]
 
 
 def define(values: flags.FlagValues) -> None:

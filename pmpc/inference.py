@@ -98,12 +98,15 @@ class SimilarityInference(Inference):
         self._score_block = compile_inference(model, model.scorer.score_candidates)
 
     def _score(self, contexts: Encoded, personas: Encoded, candidates: np.ndarray) -> np.ndarray:
-        block_size = max(self.batch_size // (32 if personas.table.values.ndim == 3 else 4), 1)
+        by_piece = personas.table.values.ndim == 3
+        utterances = self.batch_size // 4 if by_piece else self.batch_size * 4
+        block_size = max(utterances // contexts.rows.shape[1], 1)
+        column_count = self.batch_size * (1 if by_piece else 8)
 
         def score_block(block: slice) -> np.ndarray:
             context = contexts.texts(block)
             parts = []
-            for columns in _slices(candidates.shape[1], 32 * block_size):
+            for columns in _slices(candidates.shape[1], column_count):
                 needed, rows = _compact(trim(personas.rows[_rounded(candidates[block, columns])]))
                 parts.append(self._score_block(context, personas.entries(_rounded(needed)), rows))
             return np.hstack(parts)[: len(candidates[block])]
