@@ -2,6 +2,7 @@
 
 import gzip
 import tomllib
+import unicodedata
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -65,7 +66,7 @@ def as_string(value: Any, name: str) -> str:
     """Checks for one printable line, so that it can go to a terminal as it is."""
     if value is None:
         raise CragError(f"{name} is missing")
-    text = " ".join(value.split()) if isinstance(value, str) else ""
+    text = " ".join(unicodedata.normalize("NFC", value).split()) if isinstance(value, str) else ""
     if not text or not text.replace("\N{ZERO WIDTH JOINER}", "").isprintable():  # Joins emoji.
         raise CragError(f"{name} must be printable text in quotes, got {value!r}")
     return text

@@ -64,3 +64,8 @@ def test_a_mistake_is_named(write, old, new, message):
 def test_characters_made_in_python_are_checked_too(mistake):
     with pytest.raises(crag.CragError, match=next(iter(mistake))):
         character(**mistake)
+
+
+def test_a_name_is_the_same_with_its_accents_typed_apart(write):
+    text = crag.characters.STAN_AND_EDDIE.read_text("utf-8").replace('"Stan"', '"Zoe\u0308"')
+    assert crag.load_characters(write("c.toml", text))[0].name == "Zoë"
