@@ -66,9 +66,10 @@ def act(values: flags.FlagValues) -> None:
                 "pmpc-data",
                 f"--data_dir={data}",
             )
-            row(f"U2P-BOW for 100 steps, {name}, first run", *bow(data, f"{name} 1"))
-            row("The same with its vectors cached", *bow(data, f"{name} 2"))
-            row("The same, `--do_eval` alone", *bow(data, f"{name} 2", "--do_eval"))
+            if data == official:  # The larger files have the same words.
+                row("U2P-BOW for 100 steps, reading the vectors' zip", *bow(data, "first"))
+            row(f"U2P-BOW for 100 steps, {name}, vectors cached", *bow(data, name))
+            row("The same, `--do_eval` alone", *bow(data, name, "--do_eval"))
     print(f"\nParsing every vector would take {figure(time_parsing_every_vector(vectors))} s.")
 
 
