@@ -20,10 +20,13 @@ def load_vectors(
     status = path.stat()
     key = [str(path.resolve()), status.st_size, status.st_mtime_ns, common_words, sorted(wanted)]
     cached = cache_dir / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]}.npz"
+    if table := _load(cached):
+        return table
+    cache_dir.mkdir(parents=True, exist_ok=True)
     # A second run that shares the cache waits here, and is then spared the large file.
     with filelock.FileLock(cached.with_suffix(".lock")):
-        with suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-            return _load(cached)
+        if table := _load(cached):
+            return table
         table = read_vectors(path, wanted, common_words)
         draft = cached.with_suffix(".part.npz")
         np.savez(draft, words="\n".join(table.words), vectors=table.vectors)
@@ -31,6 +34,9 @@ def load_vectors(
     return table
 
 
-def _load(cached: Path) -> WordVectors:
-    with np.load(cached) as arrays:
+def _load(cached: Path) -> WordVectors | None:
+    """None if the file is missing or damaged."""
+    damage = FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile
+    with suppress(*damage), cached.open("rb") as file, np.load(file) as arrays:
         return WordVectors(arrays["words"].item().split("\n"), arrays["vectors"])
+    return None

@@ -85,6 +85,7 @@ def _cuts(lengths: np.ndarray, group_count: int) -> np.ndarray:
     ends = np.union1d(even, np.flatnonzero(np.diff(lengths)) + 1)
     sizes = ends[:, None] - ends  # Of the group that ends at the row's and follows the column's.
     costs = np.where(sizes > 0, sizes * lengths[ends - 1, None], np.inf)
+    # The fewest positions that cover the rows up to each end, with one more group a round.
     cheapest, choices = ends * lengths[ends - 1], []
     for _ in range(group_count - 1):
         choices.append(np.argmin(costs + cheapest, axis=1))

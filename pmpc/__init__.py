@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from pmpc.data.folder import load_split
 from pmpc.metrics import ranking_metrics
-from pmpc.process import load_tensorflow
 
 if TYPE_CHECKING:
     from pmpc.detection.index import PersonaIndex
@@ -21,5 +20,4 @@ _LAZY = {"Matcher": "pmpc.matcher", "PersonaIndex": "pmpc.detection.index"}
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'pmpc' has no attribute {name!r}")
-    load_tensorflow()
     return getattr(importlib.import_module(_LAZY[name]), name)

@@ -28,7 +28,7 @@ def complete_on_cluster(runs: Sequence[Run], address: str) -> Iterator[Run]:
 
     with client:
         workers = len(client.nthreads())
-        print(f"Handing {len(runs)} runs to {address}. Workers now: {workers}", file=sys.stderr)
+        print(f"Runs to do: {len(runs)}. Workers at {address}: {workers}", file=sys.stderr)
         pending = {
             client.submit(_complete, _portable(run), key=_key(run), priority=-position): run
             for position, run in enumerate(runs)

@@ -13,7 +13,7 @@ from pmpc.backend import compile_inference, group_count, on_gpu, overlapped
 from pmpc.tokenizing import Side
 
 _TOKENS_PER_PAIR = 32  # Turns a batch size in pairs into one in tokens.
-_HALF_WITH_PADDING = 0.6
+_HALF_WITH_PADDING = 0.6  # Of some sentences' real tokens.
 
 
 class Encoded(NamedTuple):
@@ -133,7 +133,7 @@ class ESIMInference(Inference):
         order = np.argsort(context_lengths[pairs[:, 0]], kind="stable")
         size = min(self.batch_size, len(pairs))
         groups = [
-            group_count(size * side.rows.shape[1], side.table.values.shape[1], True)
+            group_count(size * side.rows.shape[1], side.table.values.shape[1], recurrent=True)
             for side in (contexts, personas)
         ]
 

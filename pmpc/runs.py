@@ -88,7 +88,7 @@ class Run:
 
     def evaluate(self) -> Results:
         """Evaluates the folder's best model, and writes results.json and eval_results.txt."""
-        run_folder.read_settings(self.folder)
+        run_folder.read_settings(self.folder)  # Raises at once if the folder holds no run.
         splits = {"valid": self.corpus.valid, "test": self.corpus.test}
         load_tensorflow()
         from pmpc.backend import on_gpu, set_mixed_precision

@@ -113,7 +113,7 @@ class Trainer:
         except tf.errors.ResourceExhaustedError as error:
             raise UserError(
                 "Out of memory. --gradient_accumulation_steps=2, or more, trains the same batches "
-                "in less."
+                "in smaller pieces."
             ) from error
         return history.history["loss"][0]
 

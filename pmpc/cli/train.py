@@ -12,6 +12,7 @@ from pmpc.cli import training_flags
 from pmpc.cli.command import run_command
 from pmpc.cli.data_flags import corpus_from_flags, define_data_flags
 from pmpc.errors import UserError
+from pmpc.process import load_tensorflow
 from pmpc.reports.summary import run_summary
 from pmpc.run_folder import folder_name, read_settings
 from pmpc.runs import Run
@@ -78,6 +79,7 @@ def _act(framework: str, values: flags.FlagValues) -> None:
     if results:
         print(run_summary(results).render())
     if pairs:
+        load_tensorflow()
         matcher = pmpc.Matcher.load(run.folder, run.eval_batch_size)
         logits = matcher.score_pairs(*zip(*pairs, strict=True))
         prediction.write_predictions(run.folder / prediction.PREDICTIONS_FILE, logits)

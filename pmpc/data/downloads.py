@@ -47,6 +47,9 @@ def _fetch(url: str, checksum: str, flag: str) -> Path:
     """A file gets its name only once it is checked, so gigabytes are not hashed again."""
     name = url.rpartition("/")[2]
     path = cache_dir() / "downloads" / name
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f"{name}.part")
 
     def failure(cause: str) -> UserError:

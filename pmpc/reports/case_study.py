@@ -5,11 +5,13 @@ import warnings
 import pmpc
 from pmpc import paper
 from pmpc.data.examples import Example
+from pmpc.process import load_tensorflow
 from pmpc.reports.table import Table
 from pmpc.runs import Run
 
 
 def grid_table(run: Run, example: Example) -> Table:
+    load_tensorflow()
     matcher = pmpc.Matcher.load(run.folder)
     with warnings.catch_warnings(action="ignore"):  # The limits are part of what is shown.
         found = matcher.explain(*example)
