@@ -18,7 +18,7 @@ from models.masking import (
     masked_softmax,
 )
 from models.matching import Scorer, Sentences, register
-from models.recurrent import make_bilstm, run_bilstm
+from models.recurrent import BiLSTM, FoldedBiLSTM, make_bilstm, run_bilstm
 
 
 @register
@@ -47,6 +47,7 @@ class ESIMScorer(Scorer):
         self.utterance_limit = utterance_limit
         self.dropout = ByteDropout(dropout, name="dropout")
         self.composition_lstm = make_bilstm(8 * units, units, "composition_lstm")
+        self._composition = FoldedBiLSTM(self.composition_lstm, 6 * units, _fold_difference)
         if utterance_limit is not None:
             self.discourse_lstm = make_bilstm(4 * units, units, "discourse_lstm")
             self.profile_attention = keras.layers.Dense(
@@ -97,15 +98,14 @@ class ESIMScorer(Scorer):
         """(B, S, T, 2H) tokens and their alignments -> (B, S, 4H) sentence vectors."""
 
         def compose(own: Tensor, other: Tensor, mask: Tensor) -> Tensor:
-            features = ops.concatenate([own, other, own * other, own - other], axis=-1)
-            return self._pool(self.composition_lstm, features, mask, training)
+            # ESIM's fourth feature, own - other, is folded into the kernel.
+            features = ops.concatenate([own, other, own * other], axis=-1)
+            return self._pool(self._composition, features, mask, training)
 
         pooled = map_rows(compose, [side.values, aligned], side.lengths, plan)
         return self._floor(pooled, side.lengths, limit)
 
-    def _pool(
-        self, bilstm: keras.layers.Bidirectional, sequences: Tensor, mask: Tensor, training: bool
-    ) -> Tensor:
+    def _pool(self, bilstm: BiLSTM, sequences: Tensor, mask: Tensor, training: bool) -> Tensor:
         """[maximum of the outputs; final states], not yet floored."""
         outputs, last = run_bilstm(bilstm, sequences, mask, training)
         maxima = masked_max(self.dropout(outputs, training=training), mask[..., None], axis=1)
@@ -140,6 +140,12 @@ def align(context: Sentences, persona: Sentences) -> tuple[Tensor, Tensor]:
         ops.reshape(ops.matmul(over_persona, persona_tokens), ops.shape(context.values)),
         ops.reshape(ops.matmul(over_context, context_tokens), ops.shape(persona.values)),
     )
+
+
+def _fold_difference(kernel: Tensor) -> Tensor:
+    """Turns a kernel for [a; b; a ⊙ b; a − b] into one that gives the same on [a; b; a ⊙ b]."""
+    own, other, product, difference = ops.split(kernel, 4, axis=0)
+    return ops.concatenate([own + difference, other - difference, product], axis=0)
 
 
 def _join_sentences(side: Sentences) -> tuple[Tensor, Tensor]:

@@ -69,6 +69,26 @@ def test_lstms_meet_cudnns_conditions(monkeypatch):
     assert len(checked) == 6  # Three BiLSTMs.
 
 
+def test_with_a_gpu_every_lstm_is_traced_as_cudnn_on_the_models_own_weights(monkeypatch):
+    """Tracing needs no GPU, only that Keras believes in one."""
+    model, tokenizer = tiny.build("u2p-esim")
+    pairs = {
+        "context": tokenizer.contexts(tiny.CONTEXTS).padded(),
+        "persona": tokenizer.personas(tiny.PERSONAS).padded(),
+    }
+
+    @tf.function(autograph=False)
+    def gradients():
+        return tf.gradients(model(pairs), [weight.value for weight in model.trainable_weights])
+
+    monkeypatch.setattr(tf.config, "list_logical_devices", lambda kind: [kind])
+    traced = gradients.get_concrete_function()
+    operations = [operation.type for operation in traced.graph.get_operations()]
+    # Two directions each: the encoder and the composition on both sides, and the discourse.
+    assert operations.count("CudnnRNNV3") == operations.count("CudnnRNNBackpropV3") == 10
+    assert {id(found) for found in traced.variables} == {id(w.value) for w in model.weights}
+
+
 @pytest.mark.parametrize("encoder", WORD_ENCODERS)
 def test_mixed_float16_is_close_to_float32(encoder):
     full, tokenizer = tiny.build(f"u2p-{encoder}")
