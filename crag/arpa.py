@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from crag.batch import UNKNOWN
-from crag.inputs import CragError, located, read_text
+from crag.inputs import CragError, located, opener, read_text
 from crag.ngrams import LOG_ZERO, NgramModel, Table, find_rows
+from crag.outputs import replacing
 
 _COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
 _SECTION = re.compile(r"\\(\d+)-grams:")
@@ -48,7 +49,12 @@ def read_arpa(path: str | Path) -> NgramModel:
 
 
 def write_arpa(model: NgramModel, path: str | Path) -> None:
-    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+    """Writes the whole file or leaves it as it was. A name ending in .gz is gzipped."""
+    path = Path(path)
+    with (
+        replacing(path) as draft,
+        opener(path)(draft, "wt", encoding="utf-8", newline="\n") as file,
+    ):
         file.writelines(f"{line}\n" for line in _lines(model))
 
 

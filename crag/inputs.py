@@ -4,7 +4,7 @@ import gzip
 import tomllib
 import unicodedata
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,11 +25,14 @@ def located(place: object) -> Iterator[None]:
         raise CragError(f"{place}: {error}") from None
 
 
+def opener(path: Path) -> Callable[..., Any]:
+    return gzip.open if path.suffix.lower() == ".gz" else open
+
+
 def read_text(path: Path) -> str:
     """Reads a UTF-8 file, gzipped if its name ends in .gz."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read()
     except UnicodeDecodeError:
         raise CragError(f"{path}: not UTF-8 text; save it as UTF-8") from None

@@ -13,6 +13,7 @@ import numpy as np
 
 from crag.inputs import DATA_DIR, CragError
 from crag.ngrams import NgramModel, Table
+from crag.outputs import replacing
 
 # Raise this when the layout, the readers, the tokeniser or the estimator changes.
 FORMAT_VERSION = 2
@@ -66,13 +67,8 @@ def _save(models: Models, path: Path) -> None:
         arrays[f"{name}.words"] = np.frombuffer("\n".join(model.words).encode(), np.uint8)
         for n, table in enumerate(model.tables):
             arrays |= {f"{name}.{n}.{field}": array for field, array in table._asdict().items()}
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez(file, **arrays)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        np.savez(draft, **arrays)
 
 
 def _load(path: Path) -> Models:

@@ -77,6 +77,25 @@ def test_round_trip(tmp_path_factory, corpus, order, history):
         )
 
 
+def test_a_gz_name_is_written_as_it_is_read(write, tmp_path):
+    model = crag.read_arpa(write("m.arpa", PRUNED))
+    crag.write_arpa(model, tmp_path / "m.arpa.gz")
+    assert score(crag.read_arpa(tmp_path / "m.arpa.gz"), ["a", "b"]) == score(model, ["a", "b"])
+
+
+def test_a_failed_write_keeps_the_old_file(write, monkeypatch):
+    def cut_short(model):
+        yield "\\data\\"
+        raise OSError("No space left on device")
+
+    path = write("m.arpa", PRUNED)
+    monkeypatch.setattr("crag.arpa._lines", cut_short)
+    with pytest.raises(OSError, match="No space"):
+        crag.write_arpa(crag.read_arpa(path), path)
+    assert path.read_text() == PRUNED
+    assert list(path.parent.glob("*m.arpa")) == [path]
+
+
 @pytest.mark.parametrize("order", [2, 3, 5])
 def test_scores_agree_with_the_arpa_library(tmp_path, grammar, order):
     path = tmp_path / "m.arpa"
