@@ -109,6 +109,8 @@ def _vector_lines(path: Path, stream: Iterator[bytes]) -> tuple[int, Iterator[tu
 
 def _numbered(path: Path, stream: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     for number, line in enumerate(stream, 1):
+        if number == 1 and b"\r" in line.strip():
+            raise WordVectorsError(f"{path}: its lines end in CR alone. Save it with LF or CRLF.")
         if len(line) == MAX_LINE_BYTES:
             raise WordVectorsError(f"{path}, line {number}: longer than {MAX_LINE_BYTES:,} bytes.")
         text = line.removeprefix(codecs.BOM_UTF8)

@@ -80,6 +80,7 @@ def test_half_a_zip_is_named_and_leaves_nothing_cached(archive, tmp_path):
         ("the 1 2 3\ncat 1 x 3\n", "line 2"),
         ("the 1 2 3\ncat 1 nan 3\n", "not a finite number"),
         ("the,1,2,3\n", "line 1: expected a word and its values"),
+        ("the 1 2 3\rcat 4 5 6\r", "lines end in CR alone"),
         ("", "expected a word"),
         ("chien 1 2 3\n", "none of the words"),
         ("the 1 2 3\n\n" + "1 " * 600_000, "line 3: longer than 1,000,000"),
