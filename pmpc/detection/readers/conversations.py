@@ -21,6 +21,11 @@ _TEXT_FIELDS = ("content", "text", "message", "utterance", "value")
 _NAME_FIELDS = ("name", "speaker", "author", "from", "role")
 _COLUMNS = re.compile("|".join([*_TEXT_FIELDS, *_NAME_FIELDS, "conversation_id"]))
 _DEFAULT_SPEAKERS = {"user", "human"}
+# Words that open a remark with a colon more often than they name someone.
+_ASIDES = re.compile(
+    r"(?:also|btw|edit|example|fyi|n\.?b|note|p\.?s|reminder|tip|tl;?dr|update|warning)\.?",
+    re.IGNORECASE,
+)
 
 # Colour codes and direction marks, which would hide the name at the start of a line.
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|[\u200e\u200f\ufeff]")
@@ -143,17 +148,19 @@ def _from_lines(placed: Sequence[Record], speaker: str | None) -> list[_Turn]:
 
 
 def _check_labels(places: Sequence[str], turns: list[_Turn], speaker: str | None) -> None:
-    """A phrase such as "Fun fact:" would silently cut the speaker's turn short."""
+    """A label such as "Note:" or "Fun fact:" would silently cut the speaker's turn short."""
     wanted = _wanted(speaker)
     changes = [n for n in range(1, len(turns)) if turns[n].name != turns[n - 1].name]
     uses = Counter(turns[n].name for n in [0, *changes][: len(turns)])
     for n in changes:
         label, above = turns[n].name, turns[n - 1].name
         phrase = label[0].isupper() and label.split()[-1].islower() and uses[label] == 1
-        if phrase and _folded(above) in wanted and _folded(label) not in wanted:
+        doubtful = phrase or _ASIDES.fullmatch(label)
+        if doubtful and _folded(above) in wanted and _folded(label) not in wanted:
+            as_name = label.title() if phrase else f"Speaker {label.title()}"
             raise UserError(
                 f"{places[n]}: {label!r} could be a speaker, or words of {above!r}. Put "
-                f"{above + ':'!r} before it, or give each word of a name a capital."
+                f"{above + ':'!r} before it or, if it is a name, write {as_name!r}."
             )
 
 

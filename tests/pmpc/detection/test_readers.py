@@ -167,7 +167,7 @@ def test_a_file_may_hold_many_conversations(write, dump):
     assert list(read_conversations(path)) == [("0", SAID), (None, ("Hi",))]
 
 
-@pytest.mark.parametrize("name", ["Hotel Clerk", "hotel clerk", "Speaker 2"])
+@pytest.mark.parametrize("name", ["Hotel Clerk", "hotel clerk", "Speaker 2", "Speaker Note"])
 def test_a_name_of_two_words_may_speak_once(write, name):
     path = write("c.txt", f"Ann: Hi\n{name}: Hello\nAnn: Fun fact: I ski")
     assert next(read_conversations(path, "Ann")).utterances == ("Hi", "Fun fact: I ski")
@@ -186,6 +186,8 @@ def test_a_colon_in_plain_lines_loses_nothing(write):
         (json.dumps([{"role": "user", "name": n, "content": "Hi"} for n in "ab"]), None, "Several"),
         ("Ann: Hi\nBo: Hello", "Cy", "'Cy' does not speak here. Speakers: 'Ann', 'Bo'"),
         ("Ann: Hi\nFun fact: I ski\nBo: Oh", "Ann", "line 2: 'Fun fact' could be a speaker"),
+        ("Ann: Hi\nNote: I ski\nBo: Oh", "Ann", "line 2: 'Note' could be a speaker"),
+        ("user: Hi\np.s.: I ski\nbot: Oh", None, "line 2: 'p.s.' could be a speaker"),
         ("Hi\nHello", "Cy", "Speakers: none"),
         ('["Hi"]\n[]', None, "line 2: A context is empty"),
         ('["Hi"]\n{"chat": 1}', None, "line 2: Expected a list of messages"),
