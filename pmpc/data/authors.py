@@ -65,8 +65,8 @@ def _read_groups(path: Path) -> list[tuple[str, list[str]]]:
         true, distractors = groups.setdefault((fields[0], fields[1]), ([], []))
         for personas, field in ((true, fields[2]), (distractors, fields[3])):
             personas += field.split("|") if field != _MISSING else []
-        longest = max(true + distractors, key=lambda text: text.count(SEPARATOR), default="")
-        check_sizes(_sentences(fields[1]), _sentences(longest), where=f"{path}, line {number}")
+        most_profiles = max(map(_sentence_count, "|".join(fields[2:]).split("|")))
+        check_sizes(_sentence_count(fields[1]), most_profiles, f"{path}, line {number}")
         if len(true) > 1:
             raise UserError(f"{path}, line {number}: a context has more than one true persona.")
     # As in the authors' metrics, a context with nothing to rank is skipped.
@@ -75,3 +75,7 @@ def _read_groups(path: Path) -> list[tuple[str, list[str]]]:
 
 def _sentences(joined: str) -> Text:
     return tuple(joined.split(SEPARATOR))
+
+
+def _sentence_count(joined: str) -> int:
+    return joined.count(SEPARATOR) + 1

@@ -19,10 +19,10 @@ class Example(NamedTuple):
     persona: Text
 
 
-def check_sizes(context: Text, persona: Text, where: str) -> None:
+def check_sizes(utterances: int, profiles: int, where: str) -> None:
     with located(where):
-        check_sentence_count(len(context), "context")
-        check_sentence_count(len(persona), "persona")
+        check_sentence_count(utterances, "context")
+        check_sentence_count(profiles, "persona")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def read_examples(path: Path) -> list[Example]:
                 for sentences in (speaker.utterances, speaker.profiles)
             )
             if context and persona:
-                check_sizes(context, persona, where=f"{path}, line {dialogue.first_line}")
+                check_sizes(len(context), len(persona), f"{path}, line {dialogue.first_line}")
                 examples = mirrored if dialogue.opens_with_silence else originals
                 examples.append(Example(context, persona))
     if not originals and not mirrored:
