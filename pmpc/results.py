@@ -25,13 +25,14 @@ Results = dict[str, Any]
 def record_results(
     folder: Path,
     model: "MatchingModel",
-    recipe: Recipe,
+    settings: run_folder.Settings,
     corpus: Corpus,
     found: dict[str, "Evaluation"],
     seconds: float,
 ) -> Results:
     """Writes both files from the evaluations `found` on "valid" and, if there is one, "test"."""
     progress, valid = read_progress(folder), found["valid"]
+    recipe = Recipe(**settings["recipe"])
     results = {
         "model": recipe.model,
         "recipe": recipe.name,
@@ -46,7 +47,7 @@ def record_results(
             "seconds": round(progress.seconds, 1),
         },
         "evaluation_seconds": round(seconds, 2),
-        "settings": run_folder.read_settings(folder),
+        "settings": settings,
         "evaluation": corpus.evaluation_record(),
         "environment": environment(),
     }

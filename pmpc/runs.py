@@ -88,7 +88,7 @@ class Run:
 
     def evaluate(self) -> Results:
         """Evaluates the folder's best model, and writes results.json and eval_results.txt."""
-        run_folder.read_settings(self.folder)  # Raises at once if the folder holds no run.
+        settings = run_folder.read_settings(self.folder)
         splits = {"valid": self.corpus.valid, "test": self.corpus.test}
         load_tensorflow()
         from pmpc.backend import on_gpu, set_mixed_precision
@@ -107,7 +107,7 @@ class Run:
             if split
         }
         seconds = time.perf_counter() - started
-        return record_results(self.folder, model, tokenizer.recipe, self.corpus, found, seconds)
+        return record_results(self.folder, model, settings, self.corpus, found, seconds)
 
     def _checked_settings(self) -> run_folder.Settings:
         """Reads all the data, so that a mistake in it leaves no folder behind."""
