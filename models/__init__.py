@@ -8,10 +8,11 @@ Importing this package registers every layer, so that saved models load.
 from models.aggregation import Aggregation
 from models.bert import BertScorer, IdentityEncoder
 from models.dual import PretrainedEncoder
-from models.encoders import BagOfWordsEncoder, BiLSTMEncoder, TransformerEncoder
+from models.encoders import BagOfWordsEncoder, BiLSTMEncoder
 from models.esim import ESIMScorer
 from models.matching import MatchingModel
 from models.similarity import PieceSimilarityScorer, SimilarityScorer
+from models.transformer import TransformerEncoder
 
 __all__ = [
     "Aggregation",

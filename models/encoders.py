@@ -1,13 +1,11 @@
-"""Sentence encoders over frozen word vectors: BOW, BiLSTM and Transformer."""
+"""Sentence encoders over frozen word vectors: what they share, BOW and BiLSTM."""
 
-import math
 from typing import Any
 
 import keras
-from keras import ops
 
 from models.dropout import ByteDropout
-from models.masking import Tensor, masked_max, masked_softmax, masked_sum
+from models.masking import Tensor, masked_max, masked_sum
 from models.matching import Encoder, register
 from models.recurrent import make_bilstm, run_bilstm
 
@@ -84,47 +82,3 @@ class BiLSTMEncoder(WordEncoder):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units}
-
-
-@register
-class TransformerEncoder(WordEncoder):
-    """The authors' reduced block: one head, no projections or positions, scalar biases."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        dimension = self.embedding.output_dim
-        self.attention_norm = keras.layers.LayerNormalization(epsilon=1e-6, name="attention_norm")
-        self.feedforward_1 = ScalarBiasDense(dimension, "relu", name="feedforward_1")
-        self.feedforward_2 = ScalarBiasDense(dimension, name="feedforward_2")
-        self.feedforward_norm = keras.layers.LayerNormalization(
-            epsilon=1e-6, name="feedforward_norm"
-        )
-        self.attention_norm.build((None, None, dimension))
-        self.feedforward_norm.build((None, None, dimension))
-
-    def encode(self, ids: Tensor, mask: Tensor, training: bool = False) -> Tensor:
-        words = self.embed(ids, training)  # (N, T, d)
-        scores = ops.einsum("ntd,nsd->nts", words, words) / math.sqrt(words.shape[-1])
-        weights = masked_softmax(scores, mask[:, None, :], axis=-1)
-        attended = self.attention_norm(words + ops.matmul(weights, words))
-        transformed = self.feedforward_2(self.feedforward_1(attended))
-        return self.pool(self.feedforward_norm(attended + transformed), mask)
-
-
-@register
-class ScalarBiasDense(keras.layers.Layer):
-    """A square dense layer whose units share one bias."""
-
-    def __init__(self, units: int, activation: str | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.units = units
-        self.activation = activation
-        self.kernel = self.add_weight(shape=(units, units), initializer="orthogonal", name="kernel")
-        self.bias = self.add_weight(shape=(1,), initializer="zeros", name="bias")
-        self.built = True
-
-    def call(self, inputs: Tensor) -> Tensor:
-        return keras.activations.get(self.activation)(ops.matmul(inputs, self.kernel) + self.bias)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "activation": self.activation}

@@ -1,0 +1,79 @@
+"""The authors' Transformer sentence encoder, and the layers it is made of."""
+
+import math
+from typing import Any
+
+import keras
+from keras import ops
+
+from models.encoders import WordEncoder
+from models.masking import Tensor, masked_softmax
+from models.matching import register
+
+
+@register
+class TransformerEncoder(WordEncoder):
+    """The authors' reduced block: one head, no projections or positions, scalar biases."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        dimension = self.embedding.output_dim
+        self.attention_norm = TwoStepNorm(epsilon=1e-6, name="attention_norm")
+        self.feedforward_1 = ScalarBiasDense(dimension, "relu", name="feedforward_1")
+        self.feedforward_2 = ScalarBiasDense(dimension, name="feedforward_2")
+        self.feedforward_norm = TwoStepNorm(epsilon=1e-6, name="feedforward_norm")
+        self.attention_norm.build((None, None, dimension))
+        self.feedforward_norm.build((None, None, dimension))
+
+    def encode(self, ids: Tensor, mask: Tensor, training: bool = False) -> Tensor:
+        words = self.embed(ids, training)  # (N, T, d)
+        scores = ops.einsum("ntd,nsd->nts", words, words) / math.sqrt(words.shape[-1])
+        weights = masked_softmax(scores, mask[:, None, :], axis=-1)
+        norm = self.attention_norm
+        standard = norm.standardize(words + ops.matmul(weights, words))
+        # Nothing trained comes before `standard`, so this spares the backward pass a product.
+        transformed = self.feedforward_2(self.feedforward_1.on_rescaled(standard, norm))
+        return self.pool(self.feedforward_norm(norm.rescale(standard) + transformed), mask)
+
+
+class TwoStepNorm(keras.layers.LayerNormalization):
+    """Layer norm over the last axis, in fewer passes over the input than Keras's takes."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self.rescale(self.standardize(inputs))
+
+    def standardize(self, inputs: Tensor) -> Tensor:
+        centred = inputs - ops.mean(inputs, axis=-1, keepdims=True)
+        variance = ops.mean(ops.square(centred), axis=-1, keepdims=True)
+        return centred * ops.rsqrt(variance + self.epsilon)
+
+    def rescale(self, standard: Tensor) -> Tensor:
+        return standard * self.gamma + self.beta
+
+
+@register
+class ScalarBiasDense(keras.layers.Layer):
+    """A square dense layer whose units share one bias."""
+
+    def __init__(self, units: int, activation: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+        self.activation = activation
+        self.kernel = self.add_weight(shape=(units, units), initializer="orthogonal", name="kernel")
+        self.bias = self.add_weight(shape=(1,), initializer="zeros", name="bias")
+        self.built = True
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self._project(inputs, self.kernel, self.bias)
+
+    def on_rescaled(self, standard: Tensor, norm: TwoStepNorm) -> Tensor:
+        """`self(norm.rescale(standard))`, with the norm's weights folded into this layer's."""
+        kernel = ops.expand_dims(norm.gamma, 1) * self.kernel
+        bias = ops.matmul(ops.expand_dims(norm.beta, 0), self.kernel)[0] + self.bias
+        return self._project(standard, kernel, bias)
+
+    def _project(self, inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+        return keras.activations.get(self.activation)(ops.matmul(inputs, kernel) + bias)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units, "activation": self.activation}
