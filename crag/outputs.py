@@ -1,5 +1,6 @@
 """Writing files that are either whole or absent."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".partial-{path.name}")
     try:
         yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())  # Or a power cut could leave the name without the content.
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
