@@ -43,12 +43,13 @@ class TwoStepNorm(keras.layers.LayerNormalization):
         return self.rescale(self.standardize(inputs))
 
     def standardize(self, inputs: Tensor) -> Tensor:
+        inputs = ops.cast(inputs, "float32")  # Whatever the policy: squares overflow in float16.
         centred = inputs - ops.mean(inputs, axis=-1, keepdims=True)
         variance = ops.mean(ops.square(centred), axis=-1, keepdims=True)
         return centred * ops.rsqrt(variance + self.epsilon)
 
     def rescale(self, standard: Tensor) -> Tensor:
-        return standard * self.gamma + self.beta
+        return ops.cast(standard * self.gamma + self.beta, self.compute_dtype)
 
 
 @register
@@ -68,9 +69,9 @@ class ScalarBiasDense(keras.layers.Layer):
 
     def on_rescaled(self, standard: Tensor, norm: TwoStepNorm) -> Tensor:
         """`self(norm.rescale(standard))`, with the norm's weights folded into this layer's."""
-        kernel = ops.expand_dims(norm.gamma, 1) * self.kernel
-        bias = ops.matmul(ops.expand_dims(norm.beta, 0), self.kernel)[0] + self.bias
-        return self._project(standard, kernel, bias)
+        kernel = ops.multiply(ops.expand_dims(norm.gamma, 1), self.kernel)
+        bias = ops.add(ops.matmul(ops.expand_dims(norm.beta, 0), self.kernel)[0], self.bias)
+        return self._project(*(ops.cast(x, self.compute_dtype) for x in (standard, kernel, bias)))
 
     def _project(self, inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
         return keras.activations.get(self.activation)(ops.matmul(inputs, kernel) + bias)
