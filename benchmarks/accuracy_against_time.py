@@ -42,7 +42,8 @@ def act(values: flags.FlagValues) -> None:
         label = f"{paper.display_name(recipe.model)}\n{kind}"
         print(f"{folder.name}: {point[0]:.2f} s, {point[1]:.1f}")
         axes.scatter(*point, color=colors[recipe.name])
-        axes.annotate(label, point, (0, 6), textcoords="offset points", ha="center", size=7)
+        rise = 6 if recipe.framework == "u2p" else -19  # An encoder's two models lie close.
+        axes.annotate(label, point, (0, rise), textcoords="offset points", ha="center", size=7)
         notes |= dict.fromkeys(data_notes(results))
     axes.set(xscale="log", ylabel="Test R10@1 (%)")
     axes.set_xlabel(f"Seconds to rank the valid split, 10 candidates ({environment()['device']})")
