@@ -4,10 +4,12 @@ import keras
 from keras import ops
 
 from models.masking import Tensor
+from models.matching import register
 
 _BYTE_VALUES = 256
 
 
+@register
 class ByteDropout(keras.layers.Dropout):
     """On a CPU, drawing the floats is over half of a BOW step."""
 

@@ -36,6 +36,7 @@ class TransformerEncoder(WordEncoder):
         return self.pool(self.feedforward_norm(norm.rescale(standard) + transformed), mask)
 
 
+@register
 class TwoStepNorm(keras.layers.LayerNormalization):
     """Layer norm over the last axis, in fewer passes over the input than Keras's takes."""
 
