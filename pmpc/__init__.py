@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pmpc.detection.index import PersonaIndex
     from pmpc.matcher import Matcher
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 __all__ = ["Matcher", "PersonaIndex", "load_split", "ranking_metrics"]
 
 # These bring TensorFlow with them, which takes seconds that `--help` should not.

@@ -1,6 +1,7 @@
 """A run's output folder: its files, and the settings that may write to it."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +19,6 @@ DESCRIPTION_FILE = "model.json"
 MODEL_FILE = "model.keras"
 RESULTS_FILE = "results.json"
 SETTINGS_FILE = "settings.json"
-
-_BUDGET = {"max_steps", "num_train_epochs", "patience"}
 
 Settings = dict[str, Any]
 
@@ -73,8 +72,7 @@ def check_writable(folder: Path, wanted: Settings) -> None:
     else:
         return  # At most an attempt that ended before it had anything to lose.
 
-    # A rate that falls to zero depends on the budget, so only the other kind may be extended.
-    free = _BUDGET if resumable and wanted["recipe"]["optimizer"] == "adam" else set()
+    free = _changeable_limits(saved["recipe"], wanted["recipe"]) if resumable else set()
     changed = [
         f"{name} differs" if "checksum" in name else f"{name} was {before}, is {after}"
         for name, (before, after) in differences(saved, wanted).items()
@@ -97,6 +95,15 @@ def claimed(folder: Path, wait: bool = False) -> Iterator[None]:
             yield
     except filelock.Timeout as error:
         raise UserError(f"Another process is training in {folder}.") from error
+
+
+def _changeable_limits(saved: dict[str, Any], wanted: dict[str, Any]) -> set[str]:
+    """Those that a resumed run can change and still end where an unbroken one would."""
+    if wanted["optimizer"] != "adam":  # The others' rate falls to zero at the limit.
+        return set()
+    # With less patience, the run might have stopped before it found its best model.
+    before, after = (recipe["patience"] or math.inf for recipe in (saved, wanted))
+    return {"max_steps", "num_train_epochs"} | ({"patience"} if after > before else set())
 
 
 def _read_own(path: Path, *keys: str) -> dict[str, Any]:

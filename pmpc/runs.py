@@ -128,6 +128,7 @@ class Run:
                 f"{self.folder} has already trained {trainer.progress.step} steps, more than "
                 "these settings allow. Choose another --output_dir."
             )
+        trainer.reopen()  # First, so that a kill can't leave it finished under a larger budget.
         write_json(self.folder / run_folder.SETTINGS_FILE, settings)
         trainer.train()
 

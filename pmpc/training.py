@@ -68,11 +68,18 @@ class Trainer:
         out_of_patience = self.progress.best_step + self.recipe.patience
         return min(self.total_steps, _round_up(out_of_patience, self.eval_every))
 
+    def reopen(self) -> None:
+        """Marks a finished run as unfinished if the recipe now lets it go further."""
+        if self.progress.finished and self.progress.step < self.last_step:
+            self._checkpoint()
+
     def train(self) -> checkpoints.Progress:
         progress = self.progress
         saving.save_tokenizer(self.folder, self.tokenizer)
         if self.total_steps == 0:
             saving.save_model(self.folder, self.model)
+        elif progress.step == self.last_step and not progress.finished:
+            self._finish_at_checkpoint()
         # No smoothing, so that the time left includes the validations to come.
         with (
             _tensorboard_log(self.folder / "logs"),
@@ -96,8 +103,7 @@ class Trainer:
                         f"at step {progress.best_step}"
                     )
                 progress.seconds += time.perf_counter() - started
-                progress.finished = progress.step >= self.last_step
-                checkpoints.save_checkpoint(self.folder, self.objective, progress)
+                self._checkpoint()
         return progress
 
     def fit(self, start: int, stop: int, *callbacks: keras.callbacks.Callback) -> float:
@@ -130,6 +136,16 @@ class Trainer:
             raise UserError(f"The loss is {loss} by step {stop}. Try a lower --learning_rate.")
         self.progress.step = stop
         return loss
+
+    def _finish_at_checkpoint(self) -> None:
+        """Ends an interrupted run whose limit has been lowered to the step it had reached."""
+        if self.progress.step not in (entry["step"] for entry in self.progress.history):
+            self._validate(loss=math.nan)  # Checkpoints don't keep it.
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self.progress.finished = self.progress.step >= self.last_step
+        checkpoints.save_checkpoint(self.folder, self.objective, self.progress)
 
     def _validate(self, loss: float) -> None:
         progress = self.progress

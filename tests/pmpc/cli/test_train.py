@@ -24,6 +24,23 @@ def run(data_flags, tmp_path):
     return run
 
 
+@pytest.fixture
+def interrupt(run, monkeypatch):
+    """Like `run`, with Ctrl-C just before the checkpoint of `step`."""
+
+    def interrupt(step, *flags, name="run"):
+        def save_or_stop(folder, objective, progress, save=checkpoints.save_checkpoint):
+            if progress.step == step:
+                raise KeyboardInterrupt
+            save(folder, objective, progress)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(checkpoints, "save_checkpoint", save_or_stop)
+            assert run(*flags, name=name) == 130
+
+    return interrupt
+
+
 def results(folder):
     return json.loads((folder / "results.json").read_text())
 
@@ -44,24 +61,43 @@ def test_the_sample_is_learnt_and_labelled(tmp_path, monkeypatch, capsys):
     assert list((folder / "logs").glob("events.out.tfevents.*"))
 
 
-def test_interrupted_and_extended_runs_end_where_an_unbroken_one_does(run, tmp_path, monkeypatch):
+def test_interrupted_and_extended_runs_end_where_an_unbroken_one_does(run, interrupt, tmp_path):
     assert run(name="unbroken") == run("--seed=1", name="other seed") == 0
     assert run("--max_steps=4", name="extended") == run(name="extended") == 0
-
-    def interrupt(folder, objective, progress, save=checkpoints.save_checkpoint):
-        if progress.step == 6:
-            raise KeyboardInterrupt
-        save(folder, objective, progress)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "save_checkpoint", interrupt)
-        assert run(name="interrupted") == 130
+    interrupt(6, name="interrupted")
     assert checkpoints.read_progress(tmp_path / "interrupted").step == 4
     assert run(name="interrupted") == 0
 
     expected = outcome(tmp_path / "unbroken")
     assert outcome(tmp_path / "interrupted") == outcome(tmp_path / "extended") == expected
     assert outcome(tmp_path / "other seed") != expected
+
+
+@pytest.mark.parametrize("validation", ["--eval_every=2", "--eval_every=8"])
+def test_a_run_cut_short_at_its_checkpoint_equals_one_with_that_limit(
+    run, interrupt, tmp_path, monkeypatch, validation
+):
+    monkeypatch.setattr("pmpc.training._STEPS_BETWEEN_CHECKPOINTS", {"CPU": 2, "GPU": 2})
+    interrupt(6, validation)
+    assert run(validation, "--max_steps=4") == 0
+    assert run(validation, "--max_steps=4", name="unbroken") == 0
+    cut, unbroken = results(tmp_path / "run"), results(tmp_path / "unbroken")
+    assert cut["training"]["finished"]
+    assert cut["training"]["best_step"] == unbroken["training"]["best_step"]
+    assert (cut["test"], cut["settings"]) == (unbroken["test"], unbroken["settings"])
+
+
+def test_an_extended_run_is_unfinished_until_it_reaches_the_new_limit(run, interrupt, tmp_path):
+    assert run("--max_steps=4") == 0
+    interrupt(6)
+    assert run("--do_eval") == 0
+    assert not results(tmp_path / "run")["training"]["finished"]
+
+
+def test_patience_may_grow_but_not_shrink(run, capsys):
+    assert run("--patience=100") == run("--patience=200") == 0
+    assert run("--patience=100") == 1
+    assert "patience was 200, is 100" in capsys.readouterr().err
 
 
 def test_patience_stops_training_and_the_best_model_is_kept(run, tmp_path):
