@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from tqdm.auto import tqdm
 
 from pmpc.data.examples import Split
 from pmpc.errors import UserError
@@ -28,9 +29,12 @@ class Evaluator:
         self._sizes = sorted(sizes)
         self._candidates = np.hstack([split.candidates[size] for size in self._sizes])
 
-    def __call__(self, inference: Inference) -> Evaluation:
-        """One pass serves every number of candidates."""
-        scores = inference.score(self._contexts, self._personas, self._candidates)
+    def __call__(self, inference: Inference, bar_label: str | None = None) -> Evaluation:
+        """One pass serves every number of candidates. With `bar_label`, it shows its progress."""
+        with tqdm(
+            desc=bar_label, total=len(self._candidates), unit="context", disable=not bar_label
+        ) as bar:
+            scores = inference.score(self._contexts, self._personas, self._candidates, bar.update)
         if not np.isfinite(scores).all():
             raise UserError(
                 "The model's scores are not finite. Train with a lower --learning_rate."

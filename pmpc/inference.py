@@ -44,16 +44,24 @@ class Inference:
         self.batch_size = batch_size
         self._encode = compile_inference(model, model.encoder.encode)
 
-    def score(self, contexts: Side, personas: Side, candidates: np.ndarray) -> np.ndarray:
-        """(contexts, n) logits of each context with its `candidates`, positions in `personas`."""
+    def score(
+        self,
+        contexts: Side,
+        personas: Side,
+        candidates: np.ndarray,
+        on_scored: Callable[[int], object] = lambda count: None,
+    ) -> np.ndarray:
+        """(contexts, n) logits of each context with its `candidates`, positions in `personas`.
+
+        `on_scored` is told, from time to time, how many more contexts are done.
+        """
         encoded = self.encode(personas)
         scores = np.empty(candidates.shape, "float32")
-        # Only so many contexts are held at a time; fewer if each token has a vector.
-        held = self.batch_size * (2 if encoded.table.values.ndim == 3 else 16)
-        for chunk in _slices(len(candidates), held):
+        for chunk in _slices(len(candidates), self._contexts_held(encoded)):
             scores[chunk] = self._score(
                 self.encode(contexts.only(chunk)), encoded, candidates[chunk]
             )
+            on_scored(len(scores[chunk]))
         return scores
 
     def encode(self, side: Side) -> Encoded:
@@ -62,6 +70,10 @@ class Inference:
 
     def _score(self, contexts: Encoded, personas: Encoded, candidates: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    def _contexts_held(self, personas: Encoded) -> int:
+        """How many are encoded and scored at a time: fewer if each token has a vector."""
+        return self.batch_size * (2 if personas.table.values.ndim == 3 else 16)
 
     def _by_length(self, function: Callable[..., np.ndarray], ids: np.ndarray) -> np.ndarray:
         """Applies `function(ids, mask)` in batches of similar length; empty rows give zeros."""
@@ -176,16 +188,17 @@ class BertInference(Inference):
 
     def _score(self, contexts: Encoded, personas: Encoded, candidates: np.ndarray) -> np.ndarray:
         scores = np.empty(candidates.shape, "float32")
-        for block in _slices(len(candidates), self.batch_size):
-            some = Encoded(contexts.table, contexts.rows[block])
-            for columns in _slices(candidates.shape[1], 128):
-                chosen = candidates[block, columns]
-                scores[block, columns] = self.model.scorer.aggregation(
-                    self.grids(some, personas, chosen),
-                    personas.rows[chosen] > 0,
-                    some.rows[:, None] > 0,
-                )
+        for columns in _slices(candidates.shape[1], 128):
+            chosen = candidates[:, columns]
+            scores[:, columns] = self.model.scorer.aggregation(
+                self.grids(contexts, personas, chosen),
+                personas.rows[chosen] > 0,
+                contexts.rows[:, None] > 0,
+            )
         return scores
+
+    def _contexts_held(self, personas: Encoded) -> int:
+        return self.batch_size
 
 
 def make_inference(model: models.MatchingModel, batch_size: int) -> Inference:

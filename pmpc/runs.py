@@ -100,9 +100,10 @@ class Run:
         set_mixed_precision(model, on_gpu())
         inference = make_inference(model, self.eval_batch_size)
         sizes = {"valid": self._valid_sizes(tokenizer.recipe), "test": self.corpus.candidates}
+        slow = tokenizer.recipe.scores_pairs
         started = time.perf_counter()
         found = {
-            name: Evaluator(split, tokenizer, sizes[name])(inference)
+            name: Evaluator(split, tokenizer, sizes[name])(inference, name if slow else None)
             for name, split in splits.items()
             if split
         }

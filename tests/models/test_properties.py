@@ -38,3 +38,10 @@ def test_a_pair_scores_the_same_alone_and_among_others_in_any_order(name, contex
     shuffled = score(contexts[::-1], [personas[n] for n in order])
     np.testing.assert_allclose(shuffled, together[::-1, order], **tolerance)
     np.testing.assert_allclose(score(contexts[:1], personas[:1]), together[:1, :1], **tolerance)
+
+
+@pytest.mark.parametrize("name", ["u2p-bow", "u2p-bert"])
+def test_more_contexts_than_are_held_at_once_score_as_a_few_do(name):
+    few = scorer(name)(tiny.CONTEXTS, tiny.PERSONAS)
+    many = scorer(name)(tiny.CONTEXTS * 70, tiny.PERSONAS)
+    np.testing.assert_allclose(many, np.tile(few, (70, 1)), atol=1e-5, rtol=1e-5)

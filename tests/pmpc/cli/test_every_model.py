@@ -21,7 +21,7 @@ print(json.dumps([matcher.score(contexts, personas).tolist() for matcher in matc
 
 @pytest.mark.parametrize("framework", ["c2p", "u2p"])
 def test_every_model_trains_evaluates_and_reloads_without_its_files(
-    framework, data_flags, tmp_path, monkeypatch
+    framework, data_flags, tmp_path, monkeypatch, capsys
 ):
     trained = {}
 
@@ -41,7 +41,9 @@ def test_every_model_trains_evaluates_and_reloads_without_its_files(
         results = json.loads((folder / "results.json").read_text())
         assert (results["model"], results["training"]["steps"]) == (name, 2)
         assert 0 < results["test"]["MRR10"] < results["test"]["MRR3"] <= 100
-        assert ("MRR10" in results["valid"]) == (encoder not in ("esim", "bert"))
+        slow = encoder in ("esim", "bert")
+        assert ("MRR10" in results["valid"]) != slow
+        assert ("test: 100%" in capsys.readouterr().err) == slow
         matcher = pmpc.Matcher(trained[folder], saving.load_tokenizer(folder))
         expected.append(matcher.score(tiny.CONTEXTS, tiny.PERSONAS))
 
