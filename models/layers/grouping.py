@@ -54,8 +54,10 @@ def distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def group_count(rows: int, width: int, recurrent: bool) -> int:
     """Into how many groups of similar length to split a padded batch of sentences."""
-    # A GPU needs many rows to stay busy, as does an LSTM, which takes one token of each at a time.
-    fewest_rows = 256 if on_gpu() else 48 if recurrent else 16
+    if on_gpu():  # Each group is a call of its own, which costs a GPU more than the padding does.
+        return 1
+    # An LSTM takes one token of each row at a time, so it needs many rows to stay busy.
+    fewest_rows = 48 if recurrent else 16
     worthwhile = min(rows // fewest_rows, rows * width // 3000)
     # More groups take longer to trace, and JAX compiles every mix of their widths.
     return max(1, min(worthwhile, 4 if ON_TENSORFLOW else 2))

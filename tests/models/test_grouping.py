@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pmpc.data.tokenizing import pad
+from pmpc.models.layers import grouping
 from pmpc.models.layers.grouping import map_rows, plan_groups, trim
 
 ragged = st.lists(st.lists(st.integers(1, 3), max_size=5), min_size=1, max_size=12).filter(any)
@@ -38,3 +39,9 @@ def test_groups_need_the_least_padding(lengths, group_count):
         for cuts in itertools.combinations(range(1, len(ordered)), group_count - 1)
     )
     assert sum(group.mask.size for group in plan.groups) == least
+
+
+def test_a_gpu_takes_each_side_as_one_group(monkeypatch):
+    assert grouping.group_count(1024, 20, recurrent=True) > 1
+    monkeypatch.setattr(grouping, "on_gpu", lambda: True)
+    assert grouping.group_count(1024, 20, recurrent=True) == 1
