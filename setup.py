@@ -34,6 +34,8 @@ setup(
         "keras-nlp>=0.32,<0.33",
         "matplotlib>=3.8",
         "numpy>=2.1,<2.6",  # TensorFlow 2.22 fails at import with 2.6.
+        "onnx>=1.20",
+        "onnxruntime>=1.30",
         "platformdirs>=4",
         "pooch>=1.8",
         "py3langid>=0.4,<0.5",
@@ -44,6 +46,7 @@ setup(
         "tensorboard>=2.20",
         "tensorflow>=2.20",
         "tensorflow-text>=2.20",
+        "tf2onnx>=1.18",
         "tokenizers>=1.0.1",
         "tqdm>=4.66",
         "webvtt-py>=1.0.1",

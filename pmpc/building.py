@@ -1,22 +1,18 @@
 """Builds the untrained model that a recipe describes, with its tokeniser."""
 
-from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pmpc.data.corpus import END_OF_SENTENCE, UNKNOWN
-from pmpc.data.pieces import PieceTokenizer, Reading
-from pmpc.data.tokenizing import PADDING, Limits, Tokenizer, WordTokenizer
+from pmpc.data.pieces import piece_tokenizer
+from pmpc.data.tokenizing import END_OF_SENTENCE, PADDING, UNKNOWN, Tokenizer, word_tokenizer
 from pmpc.errors import UserError
 from pmpc.glove.text_format import WordVectors
 from pmpc.models.base import MatchingModel, Pretrained
 from pmpc.models.words import WordEncoder
 from pmpc.pretrained.presets import Preset, load_preset
-from pmpc.recipes import AGGREGATIONS, Recipe
-
-type Calibration = list[list[float]]  # Slopes and offsets, which `scoring.calibration` applies.
+from pmpc.recipes import AGGREGATIONS, Calibration, Recipe
 
 
 class Pipeline(NamedTuple):
@@ -67,25 +63,6 @@ def build_on(recipe: Recipe, preset: Preset, **own: Any) -> Pipeline:
     tokenizer = piece_tokenizer(recipe, preset.reading)
     model = _model(recipe, Pretrained(backbone, tokenizer.marks, preset.pooling), **own)
     return Pipeline(model, tokenizer, recipe)
-
-
-def word_tokenizer(recipe: Recipe, vocabulary: Sequence[str]) -> WordTokenizer:
-    return WordTokenizer(vocabulary, _limits(recipe))
-
-
-def piece_tokenizer(recipe: Recipe, reading: Reading) -> PieceTokenizer:
-    # A model that reads two sentences as one sequence puts the marks in itself.
-    return PieceTokenizer(reading, _limits(recipe), marked=recipe.pair_tokens is None)
-
-
-def _limits(recipe: Recipe) -> dict[str, Limits]:
-    form = recipe.framework == "c2p", recipe.fill_missing
-    return {
-        "context": Limits(
-            recipe.context_tokens, recipe.max_utterances, *form, recipe.split_messages
-        ),
-        "persona": Limits(recipe.persona_tokens, recipe.max_profiles, *form),
-    }
 
 
 def _model(recipe: Recipe, start: Any, aggregation: Any = None, **own: Any) -> MatchingModel:

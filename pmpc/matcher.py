@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from pmpc.building import build_on
-from pmpc.data.pieces import Reading, vocabulary
+from pmpc.data.pieces import PieceTokenizer, Reading, vocabulary
 from pmpc.data.text import MAX_SENTENCES
 from pmpc.detection.explaining import explain_each
 from pmpc.detection.explanation import Explanation
@@ -15,10 +14,14 @@ from pmpc.detection.index import Index
 from pmpc.detection.index_file import open_index
 from pmpc.detection.text_scorer import Texts, TextScorer
 from pmpc.errors import UserError
-from pmpc.pretrained.presets import Preset, load_preset
-from pmpc.ready_made.heads import load_ready_made
+from pmpc.process import load_tensorflow
 from pmpc.recipes import READY_MADE, Recipe, make_recipe
-from pmpc.saving import load_pipeline
+from pmpc.runtimes.base import Runtime
+from pmpc.runtimes.on_onnx import OnnxRuntime
+
+if TYPE_CHECKING:  # These need TensorFlow, which a ready-made matcher does without.
+    from pmpc.building import Pipeline
+    from pmpc.models.base import MatchingModel
 
 
 class InputCutWarning(UserWarning):
@@ -30,9 +33,24 @@ class Matcher(TextScorer):
 
     cut_warning = InputCutWarning
 
+    def __init__(
+        self,
+        model: "Pipeline | Runtime",
+        batch_size: int = 128,
+        source: dict[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(model, Runtime):
+            from pmpc.runtimes.on_keras import KerasRuntime
+
+            model = KerasRuntime(model, batch_size)
+        super().__init__(model, source)
+
     @classmethod
     def load(cls, output_dir: str | PathLike[str], batch_size: int = 128) -> "Matcher":
         """Opens the best model of a run. It needs no data, word vectors or network."""
+        load_tensorflow()
+        from pmpc.saving import load_pipeline
+
         folder = Path(output_dir).expanduser()
         return cls(load_pipeline(folder), batch_size, {"output_dir": str(folder.resolve())})
 
@@ -42,14 +60,26 @@ class Matcher(TextScorer):
         preset: str | PathLike[str] | None = None,
         aggregation: str | None = None,
         batch_size: int = 128,
+        runtime: Literal["onnx", "keras"] = "onnx",
     ) -> "Matcher":
         """A ready-made matcher: "small" (the default), "base" or "multilingual".
 
-        Any other preset, or an `aggregation`, gives an untrained one, which compares the
-        encoder's own vectors.
+        It runs in int8 on the CPU. With `runtime="keras"` it runs in float32, and can use a GPU.
+        Any other preset, or an `aggregation`, gives an untrained matcher on Keras, which compares
+        the encoder's own vectors.
         """
+        if runtime not in ("onnx", "keras"):
+            raise UserError(f'Expected the runtime to be "onnx" or "keras", got {runtime!r}.')
         name = "small" if preset is None else preset
-        if aggregation is None and name in READY_MADE:
+        ready_made = aggregation is None and name in READY_MADE
+        if ready_made and runtime == "onnx":
+            return cls(OnnxRuntime(str(name), batch_size), source={"ready_made": name})
+        load_tensorflow()
+        from pmpc.building import build_on
+        from pmpc.pretrained.presets import load_preset
+        from pmpc.ready_made.heads import load_ready_made
+
+        if ready_made:
             return cls(load_ready_made(str(name)), batch_size, {"ready_made": name})
         if name not in READY_MADE and (folder := Path(name).expanduser()).is_dir():
             name = folder.resolve()
@@ -58,6 +88,25 @@ class Matcher(TextScorer):
         source = {"preset": recipe.preset, "aggregation": recipe.aggregation}
         source["revision"] = loaded.reading.revision
         return cls(build_on(recipe, loaded), batch_size, source)
+
+    @property
+    def model(self) -> "MatchingModel":
+        """The Keras model, from `context` and `persona` ids to a logit a pair."""
+        return self.runtime.model
+
+    def export(self, folder: str | PathLike[str]) -> None:
+        """Writes encoder.onnx, scorer.onnx and tokenizer.json, which score without pmpc."""
+        if not (self.recipe.encoder == "dual" and self.indexable):
+            raise UserError(
+                "Only a ready-made matcher, or a dual model with a vector for each sentence, can "
+                f"be exported. This {self.recipe.model} is neither."
+            )
+        load_tensorflow()
+        from pmpc.exporting.folder import write_folder
+
+        assert isinstance(self.tokenizer, PieceTokenizer)
+        int8 = isinstance(self.runtime, OnnxRuntime)
+        write_folder(Path(folder).expanduser(), self.model, self.tokenizer, int8)
 
     def explain(self, context: Sequence[str], persona: Sequence[str]) -> Explanation:
         """Which utterance matches which profile, and how that makes the score."""
@@ -113,8 +162,7 @@ def _reopen(path: str | PathLike[str], source: dict[str, Any] | None) -> Matcher
             return Matcher.load(source["output_dir"])
         if "ready_made" in source:
             return Matcher.pretrained(source["ready_made"])
-        recipe = _untrained(source["preset"], source["aggregation"])
-        return Matcher(build_on(recipe, _preset_as_it_was(source)), source=source)
+        return Matcher(_untrained_as_it_was(source), source=source)
     except UserError as error:
         raise UserError(f"{path} needs the model that made it. {error} {advice}") from error
 
@@ -123,11 +171,15 @@ def _untrained(preset: str, aggregation: str | None) -> Recipe:
     return make_recipe("u2p", "dual", max_steps=0, preset=preset, aggregation=aggregation)
 
 
-def _preset_as_it_was(source: dict[str, Any]) -> Preset:
+def _untrained_as_it_was(source: dict[str, Any]) -> "Pipeline":
+    load_tensorflow()
+    from pmpc.building import build_on
+    from pmpc.pretrained.presets import load_preset
+
     name, revision = source["preset"], source.get("revision")
     preset = load_preset(f"{name.partition('@')[0]}@{revision}" if revision else name)
-    if "revision" in source:
-        return preset
-    # Format 1 read every preset as an uncased BERT, and took the mean of its pieces.
-    reading = Reading.of_format_1(vocabulary(preset.reading.definition))
-    return preset._replace(reading=reading, pooling="mean")
+    if "revision" not in source:
+        # Format 1 read every preset as an uncased BERT, and took the mean of its pieces.
+        reading = Reading.of_format_1(vocabulary(preset.reading.definition))
+        preset = preset._replace(reading=reading, pooling="mean")
+    return build_on(_untrained(name, source["aggregation"]), preset)

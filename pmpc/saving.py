@@ -8,9 +8,9 @@ from typing import Any
 import keras
 
 from pmpc.backend import set_mixed_precision
-from pmpc.building import Pipeline, piece_tokenizer, word_tokenizer
-from pmpc.data.pieces import PieceTokenizer, Reading
-from pmpc.data.tokenizing import Tokenizer
+from pmpc.building import Pipeline
+from pmpc.data.pieces import PieceTokenizer, Reading, piece_tokenizer
+from pmpc.data.tokenizing import Tokenizer, word_tokenizer
 from pmpc.errors import UserError
 from pmpc.files import (
     DAMAGED_ARCHIVE,

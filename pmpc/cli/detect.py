@@ -22,7 +22,6 @@ from pmpc.detection.hits import Persona
 from pmpc.detection.readers.personas import read_personas
 from pmpc.errors import UserError
 from pmpc.files import STANDARD_INPUT, display_name
-from pmpc.process import load_tensorflow
 from pmpc.recipes import AGGREGATIONS
 
 _EXAMPLE = Path(detection.__file__).parent / "example"
@@ -162,7 +161,6 @@ def _questions(path: Path, values: Values) -> Iterator[Question | Failure]:
 
 
 def _prepare(values: Values, paths: dict[str, Path], personas: list[Persona]) -> _Search:
-    load_tensorflow()
     from pmpc.detection.ranking import rank
 
     matcher, reranker = None, None

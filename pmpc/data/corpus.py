@@ -18,14 +18,13 @@ from pmpc.data.examples import Example, Split
 from pmpc.data.pairs import Pair
 from pmpc.data.rewrites import with_rewrites
 from pmpc.data.text import normalize
+from pmpc.data.tokenizing import END_OF_SENTENCE, UNKNOWN
 from pmpc.errors import UserError
 from pmpc.files import cache_dir, sha256
 from pmpc.glove.cache import load_vectors
 from pmpc.glove.releases import DEFAULT_RELEASE, RELEASES
 from pmpc.glove.text_format import WordVectors
 
-END_OF_SENTENCE = "_eos_"
-UNKNOWN = "_unk_"
 # Kept beyond the data's own words, so that a saved model can read new text.
 COMMON_WORDS = 50_000
 MIN_COVERAGE = 0.5

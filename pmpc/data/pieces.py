@@ -9,7 +9,8 @@ import tokenizers
 
 from pmpc.data.language import check_english
 from pmpc.data.text import clean, name_emoji, normalize
-from pmpc.data.tokenizing import Limits, Tokenizer
+from pmpc.data.tokenizing import Limits, Tokenizer, limits_of
+from pmpc.recipes import Recipe
 
 
 class Reading(NamedTuple):
@@ -83,6 +84,11 @@ class PieceTokenizer(Tokenizer):
     def _has_text(self, ids: list[int]) -> bool:
         # SentencePiece puts a piece for the space before an unknown character.
         return any(self.vocabulary[id_] != "▁" for id_ in ids)
+
+
+def piece_tokenizer(recipe: Recipe, reading: Reading) -> PieceTokenizer:
+    # A model that reads two sentences as one sequence puts the marks in itself.
+    return PieceTokenizer(reading, limits_of(recipe), marked=recipe.pair_tokens is None)
 
 
 def vocabulary(definition: str) -> list[str]:

@@ -11,7 +11,7 @@ from pmpc.errors import UserError
 MAX_SENTENCES = {"context": 500_000, "persona": 200}
 
 _NEGATED = "are could did does do had has have is should was were would"
-_WHOLE_WORDS = {
+WHOLE_WORDS = {
     "can't": "cannot",
     "let's": "let us",
     "shan't": "shall not",
@@ -26,28 +26,28 @@ _WHOLE_WORDS = {
     "theyre": "they are",
     **{f"{verb}nt": f"{verb} not" for verb in _NEGATED.split()},
 }
-_ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 # After any other word, 's is taken for a possessive, which Persona-Chat writes as "mom s".
-_BEFORE_IS = {"he", "here", "how", "it", "she", "that", "there", "what", "when", "where", "who"}
+BEFORE_IS = {"he", "here", "how", "it", "she", "that", "there", "what", "when", "where", "who"}
 
 # Contractions that the word beside them decides.
-_BY_NEIGHBOUR = [
+BY_NEIGHBOUR = [
     (re.compile(r"\bi ain't\b"), "i am not"),
-    (re.compile(r"\b(you|we|they) ain't\b"), r"\1 are not"),
+    *((re.compile(rf"\b{who} ain't\b"), f"{who} are not") for who in ("you", "we", "they")),
     (re.compile(r"\bain't\b"), "is not"),
     (re.compile(r"(?<=\w)'s(?= (?:(?:always|just|never|not) )?(?:been|got|had)\b)"), " has"),
     (re.compile(r"(?<=\w)'d(?= (?:(?:always|just|never|not) )?(?:been|better|had)\b)"), " had"),
 ]
 
-_APOSTROPHES = re.compile("[‘’ʼ´`]")
-_ENDING = re.compile(f"(.+?)({'|'.join(_ENDINGS)}|'s)")
-_SURPLUS_PERIOD = re.compile(r"(?:(?<=[!?,;:])|(?<= \.))\.\s*$")
+APOSTROPHES = re.compile("[‘’ʼ´`]")
+_ENDING = re.compile(f"(.+?)({'|'.join(ENDINGS)}|'s)")
+SURPLUS_PERIOD = re.compile(r"(?:(?<=[!?,;:])|(?<= \.))\.\s*$")
 # A terminal's colour codes, NULs, soft hyphens, zero-width characters and emoji selectors.
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u00ad\u200b\u200e\u200f\u2060\ufe0e\ufe0f\ufeff]")
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u00ad\u200b\u200e\u200f\u2060\ufe0e\ufe0f\ufeff]")
 _JOINERS = re.compile("[\u200c\u200d]")  # Part of the spelling in some scripts.
 _HALF_CHARACTERS = re.compile("[\ud800-\udfff]")  # Left where JSON was cut inside an emoji.
-# A word, or one symbol. Quotes, dashes and brackets only separate words.
-_TOKEN = re.compile(r"""\w+(?:'\w+)*|[^\w\s'"“”„«»‐-―()\[\]{}-]""")
+SEPARATORS = r"""'"“”„«»‐-―()\[\]{}\-"""  # Quotes, dashes and brackets only separate words.
+_TOKEN = re.compile(rf"\w+(?:'\w+)*|[^\w\s{SEPARATORS}]")  # A word, or one symbol.
 # Slower, but it knows that the vowel marks of Hindi or Thai are part of their word.
 _TOKEN_IN_ANY_SCRIPT = regex.compile(_TOKEN.pattern)
 # After a sentence, but not after an initial, "u.s.", "..." or a title. Capitals play no part.
@@ -62,7 +62,7 @@ _SKIN_TONES = re.compile("[\U0001f3fb-\U0001f3ff]")
 
 def clean(text: str) -> str:
     """Drops what can't be seen, and leaves the wording as it was typed."""
-    text = _APOSTROPHES.sub("'", _HALF_CHARACTERS.sub("", _INVISIBLE.sub("", text)))
+    text = APOSTROPHES.sub("'", _HALF_CHARACTERS.sub("", INVISIBLE.sub("", text)))
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
@@ -71,10 +71,10 @@ def normalize(text: str) -> str:
     plain = text.isascii() and text.isprintable()
     text = (text if plain else clean(_JOINERS.sub("", text))).lower().replace("`", "'")
     if "'" in text:
-        for pattern, words in _BY_NEIGHBOUR:
+        for pattern, words in BY_NEIGHBOUR:
             text = pattern.sub(words, text)
-    tokens = (_TOKEN if plain else _TOKEN_IN_ANY_SCRIPT).findall(_SURPLUS_PERIOD.sub("", text))
-    if "'" in text or not _WHOLE_WORDS.keys().isdisjoint(tokens):
+    tokens = (_TOKEN if plain else _TOKEN_IN_ANY_SCRIPT).findall(SURPLUS_PERIOD.sub("", text))
+    if "'" in text or not WHOLE_WORDS.keys().isdisjoint(tokens):
         tokens = [_write_out(token) for token in tokens]
     return " ".join(tokens)
 
@@ -132,13 +132,13 @@ def printable(text: str) -> str:
 
 
 def _write_out(token: str) -> str:
-    if token in _WHOLE_WORDS:
-        return _WHOLE_WORDS[token]
+    if token in WHOLE_WORDS:
+        return WHOLE_WORDS[token]
     if "'" not in token:
         return token
     match = _ENDING.fullmatch(token)
     if match is None:
         return " ".join(_write_out(part) for part in token.split("'"))
     stem, ending = match.groups()
-    word = _ENDINGS.get(ending) or ("is" if stem in _BEFORE_IS else "s")
+    word = ENDINGS.get(ending) or ("is" if stem in BEFORE_IS else "s")
     return f"{_write_out(stem)} {word}"

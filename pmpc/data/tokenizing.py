@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pmpc.data.authors import SEPARATOR
-from pmpc.data.corpus import END_OF_SENTENCE, UNKNOWN
 from pmpc.data.examples import Split, Text
 from pmpc.data.text import (
     check_not_empty,
@@ -16,8 +15,9 @@ from pmpc.data.text import (
     normalize,
     split_sentences,
 )
+from pmpc.recipes import Recipe
 
-PADDING = "_pad_"
+PADDING, UNKNOWN, END_OF_SENTENCE = "_pad_", "_unk_", "_eos_"
 _FILLERS = {"context": "sentence a padding", "persona": "sentence b padding"}
 
 
@@ -158,6 +158,26 @@ class WordTokenizer(Tokenizer):
     def _split(self, sentences: list[str]) -> list[list[int]]:
         unknown = itertools.repeat(self._ids[UNKNOWN])
         return [list(map(self._ids.get, sentence.split(" "), unknown)) for sentence in sentences]
+
+
+def word_tokenizer(recipe: Recipe, vocabulary: Sequence[str]) -> WordTokenizer:
+    return WordTokenizer(vocabulary, limits_of(recipe))
+
+
+def limits_of(recipe: Recipe) -> dict[str, Limits]:
+    form = recipe.framework == "c2p", recipe.fill_missing
+    return {
+        "context": Limits(
+            recipe.context_tokens, recipe.max_utterances, *form, recipe.split_messages
+        ),
+        "persona": Limits(recipe.persona_tokens, recipe.max_profiles, *form),
+    }
+
+
+def size_groups(sizes: np.ndarray, small: int) -> list[np.ndarray]:
+    """Positions, in groups: the sizes up to `small`, those up to four times that, and so on."""
+    classes = np.searchsorted(small * 4 ** np.arange(12), sizes)
+    return [np.flatnonzero(classes == number) for number in np.unique(classes)]
 
 
 def pad(rows: Sequence[Sequence[int]]) -> np.ndarray:

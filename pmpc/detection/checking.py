@@ -4,6 +4,7 @@ Vectors see that "I am not married" and "I am married" share a subject, and litt
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,68 +26,83 @@ _OPPOSED = 0.6  # How much of a contradiction it is if just one of the two says 
 _CORROBORATION = 5  # A hint may be this many times the support for another profile.
 
 
+class _Matches(NamedTuple):
+    """Some personas against the context, before any verdict. Arrays are laid out as `Grids`."""
+
+    profiles: list[Sequence[str]]
+    weights: np.ndarray
+    cells: np.ndarray  # Of the part of each utterance that bears on the profile.
+    whole: np.ndarray  # Of all of it.
+    opposed: np.ndarray  # Whether just one of the two says no.
+
+
 class Checked:
     """One context's scores over an index, with the evidence of its best hits checked."""
 
     def __init__(self, search: Search, context: Sequence[str]) -> None:
         matcher = self._matcher = search.matcher
-        self._store = search.store
+        self._search, score = search, search.roster.scores
         said = matcher.tokenizer.read(context, "context")[1]
         self._statements = list(map(clauses.statement, said))
         own, told = zip(*self._statements, strict=True)
         self._whole, self._own, self._told = np.split(matcher.vectors([*said, *own, *told]), 3)
-        self.weights = matcher.weights(self._whole)
+        self.weights = matcher.runtime.weights(self._whole)
         self._says_no = [np.array(list(map(clauses.says_no, texts))) for texts in (told, own)]
         self._verdicts: dict[tuple[str, str], np.ndarray] = {}
 
-        self.scores = search.scores(self._own, self.weights)
+        self.scores = score(self._own, self.weights)
         size = max(min(_MOST_CELLS // (5 * len(said)), _SHORTLIST), _LEAST_SHORTLIST)
         shortlist = best(self.scores, size)
         if len(self.scores) > size and own != told:
-            hopeful = search.scores(self._told, self.weights)
-            shortlist = np.union1d(shortlist, best(hopeful, size))
-        self._distrusted = np.zeros(len(said), bool)
-        while pairs := self._next_pairs(shortlist):
+            shortlist = np.union1d(shortlist, best(score(self._told, self.weights), size))
+        matches, self._distrusted = self._match(shortlist), np.zeros(len(said), bool)
+        while len(self._verdicts) < MOST_PAIRS and (pairs := self._next_pairs(matches)):
             self._verdicts.update(zip(pairs, load_judge().classify(pairs), strict=True))
         # An utterance that denied one profile may be denying others that there was no time for.
         if len(self.scores) > len(shortlist) or len(self._verdicts) == MOST_PAIRS:
-            self._distrusted = self.grids(shortlist).denied.any(axis=(0, 1))
-        if self._distrusted.any():
-            self.scores = search.scores(self._own * ~self._distrusted[:, None], self.weights)
-        self.scores[shortlist] = self.grids(shortlist).totals(matcher)
+            self._distrusted = self._assess(matches)[0].denied.any(axis=(0, 1))
+        if self._distrusted.any() and len(self.scores) > len(shortlist):
+            self.scores = score(self._own * ~self._distrusted[:, None], self.weights)
+        self.scores[shortlist] = self._assess(matches)[0].totals(matcher)
 
     def grids(self, positions: np.ndarray) -> Grids:
-        return self._assess(positions)[0]
+        return self._assess(self._match(positions))[0]
 
-    def _next_pairs(self, shortlist: np.ndarray) -> list[tuple[str, str]]:
+    def _match(self, positions: np.ndarray) -> _Matches:
+        store, read = self._search.store, self._matcher.tokenizer.read
+        rows, real = store.slots(positions)
+        keys = store.vectors[rows] * real[..., None]
+        texts: list[Sequence[str]] = [
+            read(store.persona(n).profiles, "persona")[1] for n in positions
+        ]
+        of_others, says_no = np.zeros((2, *real.shape, 1), bool)
+        of_others[real] = [[clauses.names_someone(profile)] for text in texts for profile in text]
+        says_no[real] = [[clauses.says_no(profile)] for text in texts for profile in text]
+        cells = np.where(of_others, keys @ self._told.T, keys @ self._own.T)
+        opposed = says_no != np.where(of_others, *self._says_no)
+        weights = self._search.roster.weights[rows] * real
+        return _Matches(texts, weights, cells, keys @ self._whole.T, opposed)
+
+    def _next_pairs(self, matches: _Matches) -> list[tuple[str, str]]:
         """Of the best hits as things stand, the strongest matches that count and are unchecked."""
-        grids, unchecked, texts = self._assess(shortlist)
+        grids, unchecked = self._assess(matches)
         leaders = best(grids.totals(self._matcher), _HITS_A_ROUND)
         cells = grids.cells[leaders]
         counts = (cells == cells.max(1, keepdims=True)) | (cells == cells.max(2, keepdims=True))
         places = np.argwhere(counts & unchecked[leaders])
         strongest = np.argsort(-cells[*places.T], kind="stable")
         room = min(MOST_PAIRS - len(self._verdicts), _PAIRS_A_ROUND)
-        pairs = (self._pair(u, texts[leaders[n]][p]) for n, p, u in places[strongest])
+        pairs = (self._pair(u, matches.profiles[leaders[n]][p]) for n, p, u in places[strongest])
         return list(dict.fromkeys(pairs))[:room]
 
     def _pair(self, utterance: int, profile: str) -> tuple[str, str]:
         return self._statements[utterance].bearing_on(profile), profile
 
-    def _assess(self, positions: np.ndarray) -> tuple[Grids, np.ndarray, list[Sequence[str]]]:
-        """These personas' grids, a mask of the unchecked matches, and their profiles' text."""
-        matcher, floor = self._matcher, self._matcher.match_floor
-        rows, real = self._store.slots(positions)
-        keys = self._store.vectors[rows] * real[..., None]
-        profiles = (self._store.persona(position).profiles for position in positions)
-        texts: list[Sequence[str]] = [matcher.tokenizer.read(p, "persona")[1] for p in profiles]
-        of_others, says_no = np.zeros((2, *real.shape, 1), bool)
-        of_others[real] = [[clauses.names_someone(profile)] for text in texts for profile in text]
-        says_no[real] = [[clauses.says_no(profile)] for text in texts for profile in text]
-        cells = np.where(of_others, keys @ self._told.T, keys @ self._own.T)
-
+    def _assess(self, matches: _Matches) -> tuple[Grids, np.ndarray]:
+        """The grids under the verdicts so far, and a mask of the matches that still need one."""
+        texts, weights, cells, whole, opposed = matches
+        floor = self._matcher.match_floor
         entailed, contradicted = np.zeros((2, *cells.shape), "float32")
-        opposed = says_no != np.where(of_others, *self._says_no)
         # Checked are matches, possible denials, and the best cell of a persona that has neither.
         close = cells > np.where(opposed, _LEAST_DENIAL, floor)
         unchecked = close | (cells == cells.max(axis=(1, 2), keepdims=True)) & (cells != 0)
@@ -101,9 +117,9 @@ class Checked:
         doubt = np.maximum(contradicted, _OPPOSED * (opposed & ~unchecked) * (1 - entailed))
         kept = (1 - doubt * np.interp(cells, _CLOSE, (0, 1))) * ~(unchecked & self._distrusted)
         trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~denied
-        hinted = np.maximum(trusted, np.minimum(keys @ self._whole.T, _hints(trusted, floor)))
+        hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
         shown = np.where(denied, -_PENALTY * cells, hinted).astype("float32")
-        return Grids(shown, matcher.weights(keys), self.weights[None], denied), unchecked, texts
+        return Grids(shown, weights, self.weights[None], denied), unchecked
 
 
 def _hints(trusted: np.ndarray, floor: float) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from pmpc.data.examples import Text
 from pmpc.detection.explanation import FILLER, Explanation
-from pmpc.detection.text_scorer import Reduction, Texts, TextScorer
-from pmpc.scoring.inference import GridInference, VectorInference
+from pmpc.detection.text_scorer import Texts, TextScorer
+from pmpc.runtimes.base import Reduction
 from pmpc.scoring.metrics import finite
 
 _PROBED = (
@@ -26,7 +26,7 @@ class Grids(NamedTuple):
     denied: np.ndarray = np.zeros((), bool)  # A mask over `cells`, which are negative there.
 
     def totals(self, matcher: TextScorer) -> np.ndarray:
-        return self.reduced(matcher.total)
+        return self.reduced(matcher.runtime.total)
 
     def reduced(self, reduce: Reduction) -> np.ndarray:
         """An aggregation passes over negative cells, so denials are added up apart."""
@@ -41,26 +41,28 @@ class Grids(NamedTuple):
 def explain_each(matcher: TextScorer, context: Sequence[str], personas: Texts) -> list[Explanation]:
     if not matcher.recipe.has_grid:
         return _probe(matcher, context, personas)
-    inference, positions = matcher.inference, np.arange(len(personas))
+    runtime, positions = matcher.runtime, np.arange(len(personas))
     sides = matcher.tokenize_pairs([context], personas, positions[None])
     rows = sides[1].rows
     if matcher.indexable:
         with matcher.cuts_already_reported():
             queries = matcher.query_vectors(context)
-        keys = matcher.profile_vectors(sides[1].sentences)
-        weights = matcher.weights(keys)[rows] * (rows > 0), matcher.weights(queries)[None]
+        keys = runtime.keys(sides[1].sentences)
+        weights = runtime.weights(keys)[rows] * (rows > 0), runtime.weights(queries)[None]
         return explain_grids(matcher, context, personas, Grids((keys @ queries.T)[rows], *weights))
-    assert isinstance(inference, GridInference | VectorInference)
-    cells = inference.grids(inference.encode(sides[0]), inference.encode(sides[1]), positions[None])
-    return explain_grids(matcher, context, personas, Grids(cells[0], rows > 0, sides[0].rows > 0))
+    grids = Grids(runtime.grids(*sides), rows > 0, sides[0].rows > 0)
+    return explain_grids(matcher, context, personas, grids)
 
 
 def explain_grids(
     matcher: TextScorer, context: Sequence[str], personas: Texts, grids: Grids
 ) -> list[Explanation]:
-    scores, parts = finite(grids.totals(matcher)).tolist(), grids.reduced(matcher.utterance_scores)
+    scores, parts = (
+        finite(grids.totals(matcher)).tolist(),
+        grids.reduced(matcher.runtime.utterance_scores),
+    )
     utterances = _as_read(matcher, context, "context")
-    method, floor = matcher.model.scorer.aggregation.method, matcher.match_floor
+    method, floor = matcher.runtime.method, matcher.match_floor
     denials, explanations = np.broadcast_to(grids.denied, grids.cells.shape), []
     for n, persona in enumerate(personas):
         profiles = _as_read(matcher, persona, "persona")

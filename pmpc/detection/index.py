@@ -44,7 +44,7 @@ class Index:
         self.matcher = matcher
         self._lock = threading.RLock()
         self._store = (
-            opened.store if opened else Store.empty(matcher.model.scorer.dimension, _DIGEST_SIZE)
+            opened.store if opened else Store.empty(matcher.runtime.dimension, _DIGEST_SIZE)
         )
         self._search: Search | None = None
         self._unchecked = opened  # A large file is checked when it is first used.
@@ -185,7 +185,7 @@ class Index:
         )
         rows = np.array([known.setdefault(digest, len(known)) for digest in digests])
         if len(known) > first_new:
-            write_array(file, self.matcher.profile_vectors(sentences[rows >= first_new]))
+            write_array(file, self.matcher.runtime.keys(sentences[rows >= first_new]))
         return np.append(-1, rows)[side.rows]
 
 

@@ -6,23 +6,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pmpc.backend import compile_inference
 from pmpc.data.pieces import PieceTokenizer
 from pmpc.data.tokenizing import Limits, pad
-from pmpc.pretrained.presets import load_entailment
-from pmpc.scoring.encoding import by_length
+from pmpc.runtimes.exports import ENTAILMENT, open_export
+from pmpc.runtimes.sessions import Graph
 
-MODEL = "cross-encoder/nli-MiniLM2-L6-H768@b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
 _LIMITS = Limits(tokens=64)
-_BATCH_SIZE = 32
+_PIECES_A_BATCH = 128
 
 
 class Judge:
-    def __init__(self, preset: str) -> None:
-        model, reading, labels = load_entailment(preset)
-        self._columns = [labels.index(label) for label in ("entailment", "contradiction")]
+    def __init__(self) -> None:
+        folder, reading, described = open_export(ENTAILMENT)
+        self._columns = list(map(described["labels"].index, ("entailment", "contradiction")))
         self._tokenizer = PieceTokenizer(reading, {}, marked=False)
-        self._run = compile_inference(model, model.call)
+        self._graph = Graph(folder / f"{ENTAILMENT}.onnx")
 
     def classify(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """(utterance, profile) in Persona-Chat's form -> P(entailment), P(contradiction)."""
@@ -30,12 +28,12 @@ class Judge:
         side, (first, last) = self._tokenizer.side("pair", texts, _LIMITS), self._tokenizer.marks
         ids = [sentence[sentence > 0] for sentence in side.sentences]
         joined = [[first, *ids[said], last, last, *ids[claim], last] for said, claim in side.rows]
-        return by_length(self._run, pad(joined), _BATCH_SIZE)[:, self._columns]
+        return self._graph.by_length(pad(joined), _PIECES_A_BATCH)[:, self._columns]
 
 
 @functools.cache
 def load_judge() -> Judge:
-    return Judge(MODEL)
+    return Judge()
 
 
 def _as_printed(sentence: str) -> str:

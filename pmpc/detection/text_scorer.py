@@ -1,33 +1,21 @@
 """Scores people's own text: checks and tokenises it, and says when a limit cuts it."""
 
-import functools
-import hashlib
-import json
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from keras import ops
 
-from pmpc.backend import compile_inference, weight_digests
-from pmpc.building import Pipeline
 from pmpc.data.examples import Text
 from pmpc.data.language import NotEnglishError
-from pmpc.data.pieces import PieceTokenizer
-from pmpc.data.tokenizing import Side
-from pmpc.models.bert import SPECIAL_TOKENS
+from pmpc.data.tokenizing import Side, size_groups
+from pmpc.runtimes.base import Runtime
 from pmpc.scoring.calibration import log_ratios
-from pmpc.scoring.encoding import size_groups
-from pmpc.scoring.inference import make_inference
 
 Texts = Sequence[Sequence[str]]
-Reduction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 _WEAK_COSINE = 0.2
 _CONTEXTS_A_BATCH = 2048
-# Saved indexes hold the fingerprint, so a change to what goes into it locks them all out.
-_FINGERPRINTED = ("model", "pooling", "cosine_scale", "persona_tokens", "aggregation", "floor")
 
 
 class TextScorer:
@@ -35,11 +23,9 @@ class TextScorer:
 
     cut_warning: type[Warning] = UserWarning
 
-    def __init__(
-        self, pipeline: Pipeline, batch_size: int = 128, source: dict[str, Any] | None = None
-    ) -> None:
-        self.model, self.tokenizer, self.recipe, self.calibration = pipeline
-        self.inference = make_inference(self.model, batch_size)
+    def __init__(self, runtime: Runtime, source: dict[str, Any] | None = None) -> None:
+        self.runtime, self.tokenizer, self.recipe = runtime, runtime.tokenizer, runtime.recipe
+        self.calibration = runtime.calibration
         self.source = source  # Where a saved index finds this model again.
         self.limits = self.tokenizer.limits
         if not self.recipe.family.scores_pairs:
@@ -63,7 +49,7 @@ class TextScorer:
 
     @property
     def indexable(self) -> bool:
-        return self.model.indexable
+        return self.runtime.indexable
 
     @property
     def checks_evidence(self) -> bool:
@@ -83,7 +69,7 @@ class TextScorer:
         for start in range(0, len(contexts), _CONTEXTS_A_BATCH):
             with self.cuts_already_reported():
                 side = self.tokenize("context", contexts[start : start + _CONTEXTS_A_BATCH])
-            weights = self.inference.utterance_weights(side)
+            weights = self.runtime.utterance_weights(side)
             pairs = zip(logits[start:], weights, strict=False)
             found += [log_ratios(self.calibration, *pair) for pair in pairs]
         return np.array(found)
@@ -91,48 +77,18 @@ class TextScorer:
     def cuts_already_reported(self) -> warnings.catch_warnings:
         return warnings.catch_warnings(action="ignore", category=self.cut_warning)
 
-    @functools.cached_property
-    def total(self) -> Reduction:
-        """One context's (personas, profiles, utterances) grids and their two masks -> logits."""
-        return self._compiled(self.model.scorer.aggregation.call)
-
-    @functools.cached_property
-    def utterance_scores(self) -> Reduction:
-        return self._compiled(self.model.scorer.aggregation.utterance_scores)
-
-    def _compiled(self, reduce: Callable[..., Any]) -> Reduction:
-        # Compiling fixes the size of the last axis, so each array gets a spare one.
-        run = compile_inference(self.model, lambda *arrays: reduce(*(x[..., 0] for x in arrays)))
-        return lambda *arrays: run(*(array[..., None] for array in arrays))
-
-    def weights(self, vectors: np.ndarray) -> np.ndarray:
-        """What the aggregation needs to know of `query_vectors` or `profile_vectors`."""
-        return np.asarray(self.model.scorer.sentence_weights(vectors, np.ones(len(vectors), bool)))
-
-    @functools.cached_property
+    @property
     def fingerprint(self) -> str:
-        """Tells this model from any other, wherever it is kept."""
-        settings = [getattr(self.recipe, name) for name in _FINGERPRINTED]
-        parts = [settings, list(self.tokenizer.vocabulary), weight_digests(self.model)]
-        if isinstance(self.tokenizer, PieceTokenizer) and not self.tokenizer.reading.keeps_unknown:
-            reading, encoder = self.tokenizer.reading, self.model.encoder
-            parts.append([reading.prompt, reading.normalized, getattr(encoder, "pooling", None)])
-        described = json.dumps(parts)
-        return hashlib.sha256(described.encode()).hexdigest()
+        return self.runtime.fingerprint
 
     def query_vectors(self, context: Sequence[str]) -> np.ndarray:
-        """(utterances, dimension). Their products with `profile_vectors` are the grid."""
+        """(utterances, dimension). Their products with the runtime's `keys` are the grid."""
         return self.vectors(self._read("context", [context])[0])
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`query_vectors` of sentences that the tokeniser has read. An empty one gives zeros."""
-        side, table = self.inference.encode(self._side("context", [sentences]))
-        return ops.convert_to_numpy(self.model.scorer.queries(table))[side.rows[0]]
-
-    def profile_vectors(self, ids: np.ndarray) -> np.ndarray:
-        """(sentences, tokens) ids of profiles -> (sentences, dimension)."""
-        _, table = self.inference.encode(Side.apart(ids))
-        return ops.convert_to_numpy(self.model.scorer.keys(table))
+        side = self._side("context", [sentences])
+        return self.runtime.queries(side.sentences)[side.rows[0]]
 
     def tokenize(self, kind: str, texts: Texts) -> Side:
         """Normalises each "context" or "persona", and warns if the model's limits cut any."""
@@ -153,13 +109,14 @@ class TextScorer:
         if not candidates.size:
             return scores
         read = self._read("context", contexts)
-        encoded = self.inference.encode(self.tokenize("persona", personas))
+        profiles = self.tokenize("persona", personas)
+        score = self.runtime.scoring(profiles)
         # A side is padded to its longest text, so contexts of very different sizes go apart.
         for group in size_groups(np.array(list(map(len, read))), small=32):
             side = self._side("context", [read[n] for n in group])
             chosen = candidates if len(group) == len(read) else candidates[group]
-            self._check_pairs(side, encoded.side, chosen)
-            scores[group] = self.inference.score(side, encoded, chosen)
+            self._check_pairs(side, profiles, chosen)
+            scores[group] = score(side, chosen)
         return scores
 
     def _read(self, kind: str, texts: Texts) -> list[Text]:
@@ -186,6 +143,8 @@ class TextScorer:
     def _check_pairs(self, contexts: Side, personas: Side, candidates: np.ndarray) -> None:
         """BERT has a limit on the two sides together as well."""
         if limit := self.recipe.pair_tokens:
+            from pmpc.models.bert import SPECIAL_TOKENS
+
             first, second = (side.lengths[side.rows].max(1) for side in (contexts, personas))
             if (first[:, None] + second[candidates]).max() + SPECIAL_TOKENS > limit:
                 self.warn(f"shortened pairs of sentences to fit its {limit} word pieces")

@@ -6,7 +6,7 @@ persona spoke than if a stranger did. The slope and the offset follow the conver
 
 import numpy as np
 
-from pmpc.building import Calibration
+from pmpc.recipes import Calibration
 
 _SIZES = np.log([1, 4, 16, 64, 256])  # Utterances. Between these, the settings are interpolated.
 _LEAST_WEIGHT = 0.02

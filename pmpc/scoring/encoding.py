@@ -61,12 +61,6 @@ def by_length(function: Callable[..., np.ndarray], ids: np.ndarray, batch_size: 
     return results
 
 
-def size_groups(sizes: np.ndarray, small: int) -> list[np.ndarray]:
-    """Positions, in groups: the sizes up to `small`, those up to four times that, and so on."""
-    classes = np.searchsorted(small * 4 ** np.arange(12), sizes)
-    return [np.flatnonzero(classes == number) for number in np.unique(classes)]
-
-
 def rounded(array: np.ndarray) -> np.ndarray:
     """Repeats the last entry until the first axis has a size worth compiling."""
     size = round_size(len(array))

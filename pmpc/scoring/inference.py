@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from pmpc.backend import compile_inference, overlapped
-from pmpc.data.tokenizing import Side
+from pmpc.data.tokenizing import Side, size_groups
 from pmpc.models.base import GridScorer, MatchingModel, Sentences, VectorScorer
 from pmpc.models.bert import IdentityEncoder
 from pmpc.models.layers.grouping import distinct_rows, group_count, trim
 from pmpc.models.layers.hardware import on_gpu
 from pmpc.models.layers.masking import Tensor
 from pmpc.models.words import WordEncoder
-from pmpc.scoring.encoding import Encoded, by_length, rounded, sentences_a_batch, size_groups
+from pmpc.scoring.encoding import Encoded, by_length, rounded, sentences_a_batch
 
 _CELLS_A_PAIR = 1 << 15  # Turns a batch size in pairs into one in cells of the grid.
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pmpc.building import Calibration, Pipeline
+from pmpc.building import Pipeline
 from pmpc.data.examples import Split
 from pmpc.data.people import people
 from pmpc.data.tokenizing import pad
 from pmpc.models.base import Sentences
+from pmpc.recipes import Calibration
 from pmpc.scoring.calibration import levelled, posterior, size_features
 from pmpc.scoring.encoding import Encoded
 from pmpc.scoring.evaluation import prepare_for_device

@@ -1,6 +1,6 @@
 import pytest
 
-from pmpc.building import word_tokenizer
+from pmpc.data.tokenizing import word_tokenizer
 from pmpc.recipes import make_recipe
 
 WORDS = ["_pad_", "_unk_", "_eos_", "a", "b", "c"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pmpc
-from pmpc.building import build_from_preset, piece_tokenizer
-from pmpc.data.pieces import Reading
+from pmpc.building import build_from_preset
+from pmpc.data.pieces import Reading, piece_tokenizer
 from pmpc.data.text import normalize
 from pmpc.errors import UserError
 from pmpc.pretrained.presets import load_preset

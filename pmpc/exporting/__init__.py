@@ -1,0 +1,1 @@
+"""Turns Keras models into ONNX graphs, which run without TensorFlow."""

@@ -1,0 +1,57 @@
+"""Scores many personas against one context, with the model's own aggregation."""
+
+import numpy as np
+
+from pmpc.runtimes.base import Runtime
+
+_CELLS_A_BLOCK = 1 << 18  # A block of grids stays in the processor's cache.
+_SENTENCES_A_PRODUCT = 1000  # So do these vectors, which beats one tall product by a quarter.
+_LARGEST_TABLE = 1 << 25  # Cells. Past this, each block makes only the products that it needs.
+
+
+class Roster:
+    """Persona n's profiles are `keys[rows[starts[n] : starts[n + 1]]]`."""
+
+    def __init__(
+        self, runtime: Runtime, keys: np.ndarray, rows: np.ndarray, starts: np.ndarray
+    ) -> None:
+        self._runtime, self._keys = runtime, np.asarray(keys)
+        self.weights = runtime.weights(keys)
+        # Personas of one size go together, so that no work is spent on empty slots.
+        sizes = np.diff(starts)
+        groups = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes)}
+        self._order = np.concatenate(list(groups.values()))
+        self._rows = [rows[starts[group, None] + np.arange(size)] for size, group in groups.items()]
+
+    def scores(self, queries: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """`weights` is what the aggregation is told of each utterance."""
+        fits = len(self._keys) * len(queries) <= _LARGEST_TABLE
+        table = _product(self._keys, queries) if fits else None
+
+        def score_block(rows: np.ndarray) -> np.ndarray:
+            grids = self.grids(queries, rows) if table is None else table.take(rows, axis=0)
+            return self._runtime.total(grids, self.weights.take(rows), weights[None])
+
+        blocks = []
+        for rows in self._rows:
+            size = max(_CELLS_A_BLOCK // (rows.shape[1] * len(queries)), 1)
+            blocks += np.split(rows, range(size, len(rows), size))
+        worth_threads = sum(rows.size for rows in self._rows) * len(queries) > _CELLS_A_BLOCK
+        found = (self._runtime.map if worth_threads else map)(score_block, blocks)
+        scores = np.empty(len(self._order), "float32")
+        scores[self._order] = np.concatenate(list(found))
+        return scores
+
+    def grids(self, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """(personas, profiles) rows of the keys -> (personas, profiles, utterances) scores."""
+        distinct, inverse = np.unique(rows, return_inverse=True)
+        return _product(self._keys[distinct], queries)[inverse]
+
+
+def _product(vectors: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    columns = np.ascontiguousarray(queries.T)
+    table = np.empty((len(vectors), len(queries)), "float32")
+    for start in range(0, len(table), _SENTENCES_A_PRODUCT):
+        part = slice(start, start + _SENTENCES_A_PRODUCT)
+        np.matmul(vectors[part], columns, out=table[part])
+    return table
