@@ -20,6 +20,9 @@ _SHORTLIST, _LEAST_SHORTLIST, _MOST_CELLS = 50, 5, 1 << 23
 # Cells, and what entailment adds to them or contradiction takes away. Weak ones need it most.
 _BONUS = (1.0, 1.4), (0.6, 0.2)
 _LEAST_DENIAL = 0.7  # The head gives a sentence with "not" in it lower cells.
+# The model is quick to see a contradiction between two subjects. So a denial must be sure, and
+# either share a word with the profile or have a strong cell.
+_SURE, _STRONG = 0.9, 1.4
 _PENALTY = 0.2  # A denial takes off this share of what the match would have added.
 _CLOSE = 1.2, 1.7  # From the first of these cells to the second, a contradiction comes to count.
 _OPPOSED = 0.6  # How much of a contradiction it is if just one of the two says no.
@@ -103,6 +106,7 @@ class Checked:
         texts, weights, cells, whole, opposed = matches
         floor = self._matcher.match_floor
         entailed, contradicted = np.zeros((2, *cells.shape), "float32")
+        same_subject = cells > _STRONG
         # Checked are matches, possible denials, and the best cell of a persona that has neither.
         close = cells > np.where(opposed, _LEAST_DENIAL, floor)
         unchecked = close | (cells == cells.max(axis=(1, 2), keepdims=True)) & (cells != 0)
@@ -111,12 +115,14 @@ class Checked:
             for u in np.flatnonzero(unchecked[n, p]) if texts[n][p] in judged else ():
                 if (pair := self._pair(int(u), texts[n][p])) in self._verdicts:
                     entailed[n, p, u], contradicted[n, p, u] = self._verdicts[pair]
+                    same_subject[n, p, u] |= clauses.share_a_word(*pair)
                     unchecked[n, p, u] = False
 
-        denied = close & opposed & (contradicted > 0.5)
+        against = close & opposed & (contradicted > 0.5)
+        denied = against & same_subject & (contradicted > _SURE)
         doubt = np.maximum(contradicted, _OPPOSED * (opposed & ~unchecked) * (1 - entailed))
         kept = (1 - doubt * np.interp(cells, _CLOSE, (0, 1))) * ~(unchecked & self._distrusted)
-        trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~denied
+        trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~against
         hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
         shown = np.where(denied, -_PENALTY * cells, hinted).astype("float32")
         return Grids(shown, weights, self.weights[None], denied), unchecked

@@ -67,6 +67,14 @@ _NEGATIVE = re.compile(
         gross disgust\\w+ awful worst
     """)
 )
+_NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split(), 2)}
+_COMMON = re.compile(
+    _any_of("""
+        the and but not have has had like love with for you are was that this very really just any
+        all too much can cannot never hate out get when they them there about also some from been
+    """)
+)
 
 
 class About(Enum):
@@ -110,6 +118,24 @@ def names_someone(profile: str) -> bool:
 def says_no(sentence: str) -> bool:
     """A denial needs this of just one side, since the model sets "a dog" against "a cat" too."""
     return bool(_NEGATIVE.search(sentence))
+
+
+def numbers_differ(said: str, profile: str) -> bool:
+    """Whether both give numbers, and one of the profile's was not said."""
+    given, claimed = (
+        {_NUMBERS.get(word, word) for word in text.split() if word in _NUMBERS or word.isdigit()}
+        for text in (said, profile)
+    )
+    return bool(given and claimed - given)
+
+
+def share_a_word(said: str, profile: str) -> bool:
+    """One that is not common, whatever its ending."""
+    first, second = (
+        {word.rstrip("s")[:4] for word in text.split() if len(word) > 2 and not _COMMON.match(word)}
+        for text in (said, profile)
+    )
+    return not first.isdisjoint(second)
 
 
 def _clauses(sentence: str) -> Iterator[tuple[About, str]]:

@@ -1,25 +1,21 @@
 """The profiles that a speaker stated or denied."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pmpc.detection import clauses
 from pmpc.detection.judge import load_judge
 from pmpc.detection.text_scorer import TextScorer
+from pmpc.detection.verdicts import Match, Verdict, verdict
 from pmpc.errors import UserError
 
 MOST_PAIRS = 500  # That the entailment model sees.
 _SENTENCES_A_PROFILE = 3
 _LEAST_CELL, _WEAK_CELLS_A_CLAUSE = 0.3, 5  # Under the floor of a match, only a few are checked.
 _CELLS_A_BLOCK = 1 << 22
-# People seldom say a thing in so many words, so a close match counts a little though not entailed.
-_UNENTAILED = 0.3
-_EVEN_ODDS = 0.23  # The support at which a profile is as likely stated as not.
 _SURE = 0.75
-
-type Verdict = Literal["stated", "denied"]
 
 
 class Fact(NamedTuple):
@@ -53,24 +49,23 @@ def find_facts(
     if len(cells) > MOST_PAIRS:
         matcher.warn(f"checked only the best {MOST_PAIRS:,} of {len(cells):,} possible facts")
 
-    clause_list = list(owners.items())
-    closest: dict[tuple[int, str], float] = {}
-    pairs: dict[tuple[int, str], tuple[str, str]] = {}
+    clause_list, tops = list(owners.items()), np.zeros(len(owners))
+    np.maximum.at(tops, columns, cells)
+    matches: dict[tuple[int, str], Match] = {}
     for cell, row, column in zip(cells[:MOST_PAIRS], rows, columns, strict=False):
         (clause, position), text = clause_list[column], profile(row)
         claim = matcher.tokenizer.prepare(text)
         if clause in (premise := statements[position].bearing_on(claim)):
-            closest[position, text] = max(closest.get((position, text), 0), cell)
-            pairs[position, text] = premise, claim
-    if not pairs:
+            known = matches.get((position, text), Match(premise, claim, 0, np.inf))
+            gap = min(known.gap, tops[column] - cell)
+            matches[position, text] = known._replace(cell=max(known.cell, cell), gap=gap)
+    if not matches:
         return []
 
     found: dict[str, tuple[int, Fact]] = {}
-    judged = zip(pairs, *load_judge().classify(list(pairs.values())).T, strict=True)
-    for key, entailed, contradicted in sorted(judged):
-        position, text = key
-        verdict = _verdict(pairs[key], closest[key], entailed, contradicted)
-        fact = Fact(text, typed[position], *verdict)
+    judged = load_judge().classify([(match.said, match.profile) for match in matches.values()])
+    for (position, text), chances in sorted(zip(matches, judged.tolist(), strict=True)):
+        fact = Fact(text, typed[position], *verdict(matches[position, text], *chances))
         if fact.probability > (_to_replace(found[text][1], fact) if text in found else 0.5):
             found[text] = position, fact
     return [fact for _, fact in sorted(found.values(), key=lambda x: (x[0], -x[1].probability))]
@@ -79,20 +74,6 @@ def find_facts(
 def _to_replace(earlier: Fact, later: Fact) -> float:
     """People change their minds and correct themselves, so a later word that is sure stands."""
     return min(earlier.probability, 1 if later.verdict == earlier.verdict else _SURE)
-
-
-def _verdict(
-    pair: tuple[str, str], cell: float, entailed: float, contradicted: float
-) -> tuple[Verdict, float]:
-    if clauses.says_no(pair[0]) == clauses.says_no(pair[1]):
-        entailed += _UNENTAILED
-    elif contradicted > 0.5:
-        # Two sentences on different subjects often count as contradicting each other.
-        return "denied", float(contradicted * np.interp(cell, (0.4, 1.0), (0, 1)))
-    elif entailed < 0.5:
-        entailed = 0
-    support = cell * entailed * (1 - contradicted)
-    return "stated", float(support / (support + _EVEN_ODDS))
 
 
 def _closest(queries: np.ndarray, keys: np.ndarray, floor: float) -> tuple[np.ndarray, ...]:
