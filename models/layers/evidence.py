@@ -29,9 +29,9 @@ _HALF_FADED = 64  # Utterances. Up to 32, the first sum loses under 6%.
 
 
 class _Sum(NamedTuple):
-    best: Tensor  # (..., S) each sentence's best cell
-    shares: Tensor  # (..., S) what it is multiplied by
-    allowance: Tensor  # (..., 1)
+    best: Tensor  # (..., S) each sentence's best cell, times its weight
+    scale: Tensor  # (...)
+    allowance: Tensor  # (...) for all the sentences together
 
 
 @register
@@ -50,25 +50,25 @@ class Evidence(BaseAggregation):
 
     def total(self, grid: Tensor, profile_mask: Tensor, utterance_mask: Tensor) -> Tensor:
         sums = self._sums(grid, profile_mask, utterance_mask)
-        said, borne_out = (ops.sum(s.shares * (s.best - s.allowance), axis=-1) for s in sums)
+        said, borne_out = (s.scale * (ops.sum(s.best, axis=-1) - s.allowance) for s in sums)
         return said + borne_out
 
     def utterance_scores(
         self, grid: Tensor, profile_mask: Tensor, utterance_mask: Tensor
     ) -> Tensor:
-        said, borne_out = self._sums(grid, profile_mask, utterance_mask)
+        sums = self._sums(grid, profile_mask, utterance_mask)
+        said, borne_out = (s.scale[..., None] * s.best for s in sums)
         real = ops.cast(utterance_mask, "bool")
-        credit = credit_to_best(grid, borne_out.shares * borne_out.best, real)
-        return said.shares * said.best + credit
+        return said + credit_to_best(grid, borne_out, real)
 
     def _sums(self, grid: Tensor, profile_mask: Tensor, utterance_mask: Tensor) -> list[_Sum]:
         weights = [ops.cast(mask, "float32") for mask in (utterance_mask, profile_mask)]
-        sizes = [ops.sum(side, axis=-1, keepdims=True) for side in weights]
+        sizes = [ops.sum(side, axis=-1) for side in weights]
         best = [
-            masked_max(grid, weights[1][..., None] > 0, axis=-2),
-            masked_max(grid, weights[0][..., None, :] > 0, axis=-1),
+            masked_max(grid, (weights[1] > 0)[..., None], axis=-2),
+            masked_max(grid, (weights[0] > 0)[..., None, :], axis=-1),
         ]
-        utterances = ops.cast(count(weights[0] > 0), "float32")[..., None]
+        utterances = ops.cast(count(weights[0] > 0), "float32")
         fading = [1 / (1 + (utterances / _HALF_FADED) ** 4), 1]
         sums = []
         for side, other in ((0, 1), (1, 0)):
@@ -77,8 +77,7 @@ class Evidence(BaseAggregation):
                 for row, (start, pace) in enumerate(_SETTINGS.values())
             )
             # The half keeps a side of nothing but small talk from being scaled up without bound.
-            shares = weights[side] * (
-                fading[side] * ops.exp(log_scale) / (sizes[side] + 0.5) ** power
-            )
-            sums.append(_Sum(ops.relu(best[side]), shares, allowance * ops.log1p(sizes[other])))
+            scale = fading[side] * ops.exp(log_scale) / (sizes[side] + 0.5) ** power
+            allowance = allowance * ops.log1p(sizes[other]) * sizes[side]
+            sums.append(_Sum(weights[side] * ops.relu(best[side]), scale, allowance))
         return sums

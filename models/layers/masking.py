@@ -28,9 +28,8 @@ def masked_sum(values: Tensor, mask: Tensor, axis: int) -> Tensor:
 
 def masked_max(values: Tensor, mask: Tensor, axis: int) -> Tensor:
     """The largest real value along `axis`; minus infinity where there is none."""
-    # Adding a broadcast mask is faster than selecting by it.
-    offsets = fill_masked(ops.zeros_like(mask, values.dtype), mask, float("-inf"))
-    return ops.max(values + offsets, axis=axis)
+    # Adding a broadcast mask, as 0 or minus infinity, is faster than selecting by it.
+    return ops.max(values + ops.log(ops.cast(mask, values.dtype)), axis=axis)
 
 
 def masked_softmax(scores: Tensor, mask: Tensor, axis: int) -> Tensor:

@@ -161,6 +161,11 @@ def _questions(path: Path, values: Values) -> Iterator[Question | Failure]:
 
 
 def _prepare(values: Values, paths: dict[str, Path], personas: list[Persona]) -> _Search:
+    from pmpc.detection.judge import start_loading_judge
+
+    ready_made = not ("model" in paths or values.aggregation)
+    if ready_made and values.preset in (None, "small", "base") and values.verify:
+        start_loading_judge()
     from pmpc.detection.ranking import rank
 
     matcher, reranker = None, None

@@ -2,13 +2,14 @@
 
 import functools
 import re
+import threading
 from collections.abc import Sequence
 
 import numpy as np
 
 from pmpc.data.pieces import PieceTokenizer
 from pmpc.data.tokenizing import Limits, pad
-from pmpc.runtimes.exports import ENTAILMENT, open_export
+from pmpc.runtimes.exports import ENTAILMENT, is_exported, open_export
 from pmpc.runtimes.sessions import Graph
 
 _LIMITS = Limits(tokens=64)
@@ -31,9 +32,18 @@ class Judge:
         return self._graph.by_length(pad(joined), _PIECES_A_BATCH)[:, self._columns]
 
 
-@functools.cache
+_loading, _judge = threading.Lock(), functools.cache(Judge)
+
+
 def load_judge() -> Judge:
-    return Judge()
+    with _loading:
+        return _judge()
+
+
+def start_loading_judge() -> None:
+    """On another core, for a caller that will soon need it. A first use waits until it does."""
+    if is_exported(ENTAILMENT):
+        threading.Thread(target=load_judge).start()
 
 
 def _as_printed(sentence: str) -> str:

@@ -63,12 +63,14 @@ def scorer_graphs(model: MatchingModel) -> dict[str, onnx.ModelProto]:
     """One for each method of a `Runtime` that comes after the encoder."""
     scorer = model.scorer
     encoded = _floats("vectors", None, *model.encoder.value_shape)
+    prepared = [_floats(side, None, scorer.dimension) for side in ("keys", "queries")]
     grids = _floats("grids", None, None, None)
     masks = _floats("profiles", None, None), _floats("utterances", 1, None)
     parts = {
         "queries": (lambda x: scorer.queries(_sentences(x)), encoded),
         "keys": (lambda x: scorer.keys(_sentences(x)), encoded),
-        "weights": (lambda x: _weights(scorer, x), _floats("vectors", None, scorer.dimension)),
+        "weights": (lambda x: _weights(scorer, x), prepared[0]),
+        "meet": (lambda *x: scorer.meet(x[0][None], x[1][None])[0], *prepared),
         "total": (scorer.aggregation.call, grids, *masks),
         "utterance_scores": (scorer.aggregation.utterance_scores, grids, *masks),
     }

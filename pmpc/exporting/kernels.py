@@ -35,32 +35,32 @@ class FusedBlock:
         self.peaks: Sequence[np.ndarray] = ()  # Of those two layers' inputs.
         self.first_piece_only = False  # Which is all that a classifier reads of the last block.
 
-    def add_to(self, graph: Nodes, tokens: str, mask: str, *distance_bias: str) -> str:
-        products = self._products(graph)
+    def add_to(self, graph: Nodes, tokens: str, offsets: str) -> str:
+        """`offsets` are added to attention's scores: (sentences, 1 or heads, pieces, pieces)."""
+        products, add = self._products(graph), graph.add
 
-        def add_and_norm(change: str, dense: keras.Layer, norm: keras.Layer) -> str:
-            weights = *norm.get_weights(), _bias(dense)
-            return graph.add(
-                "SkipLayerNormalization", change, tokens, *weights, epsilon=norm.epsilon
-            )
+        def add_and_norm(change: str, bias: np.ndarray, norm: keras.Layer) -> str:
+            total = add("Add", add("Add", change, bias), tokens)
+            return add("LayerNormalization", total, *norm.get_weights(), epsilon=norm.epsilon)
 
         kernels = np.hsplit(np.hstack(list(map(_kernel, self._projections))), 3)
         queries, keys, values = products.after_norm(tokens, kernels, self.peaks[0])
         if self.first_piece_only:
-            queries, tokens = (
-                graph.add("Gather", x, np.array([0]), axis=1) for x in (queries, tokens)
+            queries, tokens, offsets = (
+                add("Gather", x, np.array([0]), axis=-2) for x in (queries, tokens, offsets)
             )
-        inputs = queries, keys, values, np.hstack(list(map(_bias, self._projections))), mask
-        mixed = graph.add("MultiHeadAttention", *inputs, *distance_bias, num_heads=self._heads)
+        # The softmax cancels the keys' bias, and lets the values' through to the next layer.
+        query_bias, _, value_bias = np.split(np.hstack(list(map(_bias, self._projections))), 3)
+        heads = {"q_num_heads": self._heads, "kv_num_heads": self._heads}
+        mixed = add("Attention", add("Add", queries, query_bias), keys, values, offsets, **heads)
         [attended] = products.plain(mixed, [_kernel(self._mix)])
-        tokens = add_and_norm(attended, self._mix, self._norms[0])
+        bias = _bias(self._mix) + value_bias @ _kernel(self._mix)
+        tokens = add_and_norm(attended, bias, self._norms[0])
 
         [inner] = products.after_norm(tokens, [_kernel(self._expand)], self.peaks[1])
-        inner = graph.add(
-            _GELU_KERNELS[self._expand.activation.__name__], inner, _bias(self._expand)
-        )
+        inner = add(_GELU_KERNELS[self._expand.activation.__name__], inner, _bias(self._expand))
         [transformed] = products.after_gelu(inner, [_kernel(self._contract)])
-        return add_and_norm(transformed, self._contract, self._norms[1])
+        return add_and_norm(transformed, _bias(self._contract), self._norms[1])
 
 
 def _bias(dense: keras.Layer) -> np.ndarray:

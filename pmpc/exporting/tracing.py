@@ -20,7 +20,8 @@ from pmpc.models.layers.masking import Tensor
 
 type Function = Callable[..., dict[str, Tensor]]
 
-_OPSET = 18
+# The last that tf2onnx writes, and the first that has attention. The rest mean the same in both.
+_OPSET, _OPSET_OF_KERNELS = 18, 23
 _STAND_IN = "PyFuncStateless"  # An operation that TensorFlow lets through without looking inside.
 
 
@@ -66,6 +67,7 @@ def traced_network(
         model.graph.initializer.extend(graph.weights)
     model.graph.ClearField("node")
     model.graph.node.extend(nodes)
+    next(entry for entry in model.opset_import if not entry.domain).version = _OPSET_OF_KERNELS
     return model
 
 
@@ -95,8 +97,11 @@ def _embedding_stand_in(width: int, ids: Tensor) -> Tensor:
 def _block_stand_in(
     number: int, tokens: Tensor, padding_mask: Tensor, bias: Tensor = None, **_: Any
 ) -> Tensor:
-    inputs = [tokens, tf.cast(padding_mask, "int32"), *([] if bias is None else [bias[None]])]
-    return _stand_in(str(number), inputs, tokens.shape[-1])
+    offsets = (tf.cast(padding_mask, "float32") - 1) * 1e9
+    offsets = offsets[:, None, None] + (
+        tf.zeros_like(offsets[0, :, None]) if bias is None else bias
+    )
+    return _stand_in(str(number), [tokens, offsets], tokens.shape[-1])
 
 
 def _stand_in(name: str, inputs: list[Tensor], width: int) -> Tensor:

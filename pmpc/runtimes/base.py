@@ -36,7 +36,11 @@ class Runtime(ABC):
 
     @abstractmethod
     def keys(self, ids: np.ndarray) -> np.ndarray:
-        """The same for profiles. Their products with the `queries` are the grid."""
+        """The same for profiles."""
+
+    @abstractmethod
+    def meet(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """(keys, queries) cells."""
 
     @abstractmethod
     def weights(self, vectors: np.ndarray) -> np.ndarray:

@@ -32,13 +32,21 @@ class Export(NamedTuple):
 
 def open_export(name: str) -> Export:
     """`name` is a ready-made matcher's, or `ENTAILMENT`."""
-    folder = cache_dir() / "exports" / f"{name}-{__version__}"
+    folder = _folder(name)
     if not _is_whole(folder):
         print(f"Preparing the {name} model in {folder}. This is done once.", file=sys.stderr)
         _export_in_new_process(name, folder)
     described = read_json(folder / _MANIFEST)
     definition = (folder / _TOKENIZER).read_text("utf-8")
     return Export(folder, Reading(definition, **described["reading"]), described)
+
+
+def is_exported(name: str) -> bool:
+    return _is_whole(_folder(name))
+
+
+def _folder(name: str) -> Path:
+    return cache_dir() / "exports" / f"{name}-{__version__}"
 
 
 def _is_whole(folder: Path) -> bool:

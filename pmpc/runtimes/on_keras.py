@@ -54,6 +54,9 @@ class KerasRuntime(Runtime):
         _, table = self.inference.encode(Side.apart(ids))
         return ops.convert_to_numpy(self.model.scorer.keys(table))
 
+    def meet(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        return keys @ np.ascontiguousarray(queries.T)
+
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         return np.asarray(self.model.scorer.sentence_weights(vectors, np.ones(len(vectors), bool)))
 

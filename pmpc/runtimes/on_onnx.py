@@ -32,10 +32,12 @@ class OnnxRuntime(Runtime):
         self.fingerprint, self.method = described["fingerprint"], described["method"]
         self.dimension = described["dimension"]
         self.tokenizer = piece_tokenizer(self.recipe, reading)
-        parts = "encoder", "queries", "keys", "weights", "total", "utterance_scores"
-        graphs = (Graph(folder / f"{part}.onnx") for part in parts)
-        self._encoder, self._queries, self._keys, self._weights, *reductions = graphs
-        self.total, self.utterance_scores = reductions
+        self._encoder, self._queries, self._keys, self._meet, self._weights = (
+            Graph(folder / f"{part}.onnx")
+            for part in ("encoder", "queries", "keys", "meet", "weights")
+        )
+        self.total = Graph(folder / "total.onnx")
+        self.utterance_scores = Graph(folder / "utterance_scores.onnx")
 
     @functools.cached_property
     def model(self) -> "MatchingModel":  # type: ignore[override]
@@ -53,6 +55,10 @@ class OnnxRuntime(Runtime):
 
     def keys(self, ids: np.ndarray) -> np.ndarray:
         return _in_batches(self._keys, self.encode(ids))
+
+    def meet(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        # Not NumPy, whose threads would go on spinning, and take cores from what comes next.
+        return self._meet(keys, queries)
 
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         return self._weights(np.asarray(vectors))

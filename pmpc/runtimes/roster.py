@@ -5,7 +5,7 @@ import numpy as np
 from pmpc.runtimes.base import Runtime
 
 _CELLS_A_BLOCK = 1 << 18  # A block of grids stays in the processor's cache.
-_SENTENCES_A_PRODUCT = 1000  # So do these vectors, which beats one tall product by a quarter.
+_SENTENCES_A_PRODUCT = 4096
 _LARGEST_TABLE = 1 << 25  # Cells. Past this, each block makes only the products that it needs.
 
 
@@ -26,7 +26,7 @@ class Roster:
     def scores(self, queries: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """`weights` is what the aggregation is told of each utterance."""
         fits = len(self._keys) * len(queries) <= _LARGEST_TABLE
-        table = _product(self._keys, queries) if fits else None
+        table = self._product(self._keys, queries) if fits else None
 
         def score_block(rows: np.ndarray) -> np.ndarray:
             grids = self.grids(queries, rows) if table is None else table.take(rows, axis=0)
@@ -45,13 +45,14 @@ class Roster:
     def grids(self, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """(personas, profiles) rows of the keys -> (personas, profiles, utterances) scores."""
         distinct, inverse = np.unique(rows, return_inverse=True)
-        return _product(self._keys[distinct], queries)[inverse]
+        return self._runtime.meet(self._keys[distinct], queries)[inverse]
 
+    def _product(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        table = np.empty((len(keys), len(queries)), "float32")
 
-def _product(vectors: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    columns = np.ascontiguousarray(queries.T)
-    table = np.empty((len(vectors), len(queries)), "float32")
-    for start in range(0, len(table), _SENTENCES_A_PRODUCT):
-        part = slice(start, start + _SENTENCES_A_PRODUCT)
-        np.matmul(vectors[part], columns, out=table[part])
-    return table
+        def fill(start: int) -> None:
+            part = slice(start, start + _SENTENCES_A_PRODUCT)
+            table[part] = self._runtime.meet(keys[part], queries)
+
+        list(self._runtime.map(fill, range(0, len(keys), _SENTENCES_A_PRODUCT)))
+        return table

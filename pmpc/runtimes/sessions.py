@@ -15,6 +15,7 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # In case the caller imported it first.
 
 _ERRORS_ONLY = 3
+_SLOWER = {"SkipLayerNormFusion"}  # Its kernel takes six times as long as the two that it joins.
 
 
 class Graph:
@@ -25,7 +26,9 @@ class Graph:
         options.intra_op_num_threads = 1  # A batch for each core beats all cores on one batch.
         options.enable_mem_pattern = False  # It would keep a plan for every shape.
         options.log_severity_level = _ERRORS_ONLY
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER
+        )
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def __call__(self, *arrays: np.ndarray) -> np.ndarray:

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-import ftfy
-
 from pmpc.data.records import field, objects
 from pmpc.detection.readers.conversation import Conversation, Turn, gather
 
@@ -50,4 +48,8 @@ def _turn(message: dict[str, Any]) -> Turn | None:
 
 def _repaired(text: str) -> str:
     """Meta writes each byte of UTF-8 as a character of its own."""
-    return text if text.isascii() else ftfy.fix_encoding(unicodedata.normalize("NFC", text))
+    if text.isascii():
+        return text
+    import ftfy  # Slow to import.
+
+    return ftfy.fix_encoding(unicodedata.normalize("NFC", text))

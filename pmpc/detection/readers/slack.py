@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import emoji
-
 from pmpc.data.records import field, objects
 from pmpc.detection.readers.conversation import Conversation, Turn, gather, without_quotes
 from pmpc.errors import UserError
@@ -70,7 +68,10 @@ def _conversation(
         key = field(message, ["user", "bot_id"]) or ""
         name, *aliases = names.get(key) or (message.get("username", ""),)
         text = html.unescape(_LINK.sub(readable, message.get("text") or ""))
-        text = emoji.emojize(text, language="alias") if ":" in text else text
+        if ":" in text:
+            import emoji  # Slow to import.
+
+            text = emoji.emojize(text, language="alias")
         yield from without_quotes(Turn(name, text, key, tuple(aliases)))
 
     ordered = sorted(messages, key=lambda message: float(message.get("ts", 0)))

@@ -3,13 +3,15 @@
 import dataclasses
 import re
 from collections.abc import Iterator, Sequence
-
-import webvtt
+from typing import TYPE_CHECKING
 
 from pmpc.data.records import Source
 from pmpc.detection.readers.conversation import Conversation, Turn, folded, gather
 from pmpc.detection.readers.transcripts import read_transcript, split_label
 from pmpc.errors import UserError
+
+if TYPE_CHECKING:
+    import webvtt
 
 _TIMING = re.compile(r"\s*[\d:.,]+ *--> *[\d:.,]+")
 _BLOCK = re.compile(r".+(?:\n.+)*")
@@ -47,8 +49,10 @@ def read_subtitles(source: Source) -> Conversation:
     return gather(format, source.name, [*(Turn(*part) for part in spoken), *[None] * left_out])
 
 
-def _cues(source: Source, format: str) -> list[webvtt.Caption]:
+def _cues(source: Source, format: str) -> list["webvtt.Caption"]:
     """The library skips what it can't parse, so this checks that nothing was."""
+    import webvtt  # Slow to import.
+
     text = source.whole()
     try:
         cues = webvtt.from_string(text, format=format[-3:].lower()).captions
@@ -63,8 +67,10 @@ def _cues(source: Source, format: str) -> list[webvtt.Caption]:
     return cues
 
 
-def _parts(cue: webvtt.Caption) -> Iterator[tuple[str, str]]:
+def _parts(cue: "webvtt.Caption") -> Iterator[tuple[str, str]]:
     """Each voice in a cue, or "", with its text on one line."""
+    import webvtt
+
     for span in _VOICE.split(cue.raw_text):
         part = webvtt.Caption(text=span)
         for text in re.split(r"\n(?=-|>>|[^\s:]+(?: [^\s:]+)?: )", part.text):
