@@ -6,7 +6,6 @@ import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -15,6 +14,13 @@ from typing import Any
 # Before any command has changed TensorFlow's settings.
 USERS_ENVIRONMENT = dict(os.environ)
 _MAXRSS_A_MEGABYTE = 1 << 20 if sys.platform == "darwin" else 1 << 10
+# A small process starts each command, since a child's peak memory begins at its parent's.
+_TIMER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -43,16 +49,12 @@ def in_new_process[Result](function: Callable[..., Result], *arguments: Any) -> 
 
 def time_command(command: Sequence[str], **variables: str) -> tuple[float, float]:
     """Seconds and peak megabytes of a whole command."""
-    with tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
-        environment = USERS_ENVIRONMENT | variables
-        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed = time.perf_counter() - started
-        if status:
-            log.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
-    return elapsed, usage.ru_maxrss / _MAXRSS_A_MEGABYTE
+    timer = [sys.executable, "-S", "-c", _TIMER, *command]
+    done = subprocess.run(timer, env=USERS_ENVIRONMENT | variables, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
+    elapsed, peak = map(float, done.stdout.split())
+    return elapsed, peak / _MAXRSS_A_MEGABYTE
 
 
 def figure(value: float) -> str:

@@ -10,10 +10,9 @@ import pmpc
 
 def load(name: str) -> "pmpc.Matcher":
     matcher = pmpc.Matcher.pretrained(name)
-    encode, shape = matcher.inference.vectors, matcher.model.encoder.value_shape
-    matcher.inference.vectors = _remembering(
-        lambda rows: encode(np.array(rows)) if np.any(rows) else np.zeros((len(rows), *shape)),
-        lambda ids: ids[ids > 0].tobytes(),
+    encode = matcher.runtime.encode
+    matcher.runtime.encode = _remembering(
+        lambda rows: encode(np.array(rows)), lambda ids: ids[ids > 0].tobytes()
     )
     return matcher
 

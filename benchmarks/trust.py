@@ -1,7 +1,7 @@
 """Whether a ready-made matcher's answers can be trusted: contrasts, probabilities and facts.
 
-Every figure comes from `search` or `facts` with their defaults, as users call them. It uses
-each set's last rows, since the thresholds were chosen on its first.
+Every figure comes from `search` or `facts` with their defaults, as users call them. The thresholds
+were chosen on each set's first rows, so facts and ranking are measured on its last.
 """
 
 import csv
@@ -33,6 +33,7 @@ FLAGS = [
     *DATA_FLAGS,
 ]
 BINS = 10
+FACTS_FITTED_ON = 4000  # Pairs.
 
 
 def contrasts(matcher: "pmpc.Matcher", values: Values) -> None:
@@ -49,7 +50,7 @@ def contrasts(matcher: "pmpc.Matcher", values: Values) -> None:
 
 
 def facts(matcher: "pmpc.Matcher", values: Values) -> None:
-    pairs = records(values, "nli")[-4 * values.contexts :]
+    pairs = records(values, "nli")[FACTS_FITTED_ON:]
     verdicts = np.array([verdict(matcher, pair["utterance"], pair["profile"]) for pair in pairs])
     labels = np.array([pair["label"] for pair in pairs])
     print_header("Dialogue NLI", "Pairs", "Stated", "Denied")
@@ -111,8 +112,8 @@ def rosters(values: Values) -> Iterator[tuple[str, Split, int]]:
     valid, returning = corpus.valid, detection_sets.read(beyond / "returning_speaker.jsonl")
     lines = (beyond / "small_talk.txt").read_text("utf-8").splitlines()
     few, fewer = (detection_sets.last(valid, values.contexts // n) for n in (1, 2))
-    yield "Valid", few, 10
-    yield "Returning speaker", detection_sets.last(returning, values.contexts), 10
+    yield "Valid", valid, 10
+    yield "Returning speaker", returning, 10
     yield "Valid", few, 3
     yield "Valid, one utterance", detection_sets.with_one_utterance(few), 10
     yield (

@@ -24,9 +24,13 @@ def shared_dir():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache(tmp_path_factory, worker_id):
+    cache, run = tmp_path_factory.mktemp("cache"), tmp_path_factory.getbasetemp()
+    exports = (run if worker_id == "master" else run.parent) / "exports"  # Slow, so made only once.
+    exports.mkdir(exist_ok=True)
+    (cache / "exports").symlink_to(exports)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PMPC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PMPC_CACHE_DIR", str(cache))
         patch.delenv("PMPC_DATA_DIR", raising=False)
         patch.delenv("PMPC_GLOVE", raising=False)
         yield

@@ -3,6 +3,7 @@
 Vectors see that "I am not married" and "I am married" share a subject, and little more.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -42,11 +43,10 @@ class _Matches(NamedTuple):
 class Checked:
     """One context's scores over an index, with the evidence of its best hits checked."""
 
-    def __init__(self, search: Search, context: Sequence[str]) -> None:
+    def __init__(self, search: Search, said: Sequence[str]) -> None:
         matcher = self._matcher = search.matcher
         self._search, score = search, search.roster.scores
-        said = matcher.tokenizer.read(context, "context")[1]
-        self._statements = list(map(clauses.statement, said))
+        self._statements = list(map(functools.cache(clauses.statement), said))
         own, told = zip(*self._statements, strict=True)
         self._whole, self._own, self._told = np.split(matcher.vectors([*said, *own, *told]), 3)
         self.weights = matcher.runtime.weights(self._whole)

@@ -43,25 +43,26 @@ def explain_each(matcher: TextScorer, context: Sequence[str], personas: Texts) -
         return _probe(matcher, context, personas)
     runtime, positions = matcher.runtime, np.arange(len(personas))
     sides = matcher.tokenize_pairs([context], personas, positions[None])
-    rows = sides[1].rows
+    rows, utterances = sides[1].rows, _as_read(matcher, context, "context")
     if matcher.indexable:
         with matcher.cuts_already_reported():
             queries = matcher.query_vectors(context)
         keys = runtime.keys(sides[1].sentences)
         weights = runtime.weights(keys)[rows] * (rows > 0), runtime.weights(queries)[None]
-        return explain_grids(matcher, context, personas, Grids((keys @ queries.T)[rows], *weights))
+        return explain_grids(
+            matcher, utterances, personas, Grids((keys @ queries.T)[rows], *weights)
+        )
     grids = Grids(runtime.grids(*sides), rows > 0, sides[0].rows > 0)
-    return explain_grids(matcher, context, personas, grids)
+    return explain_grids(matcher, utterances, personas, grids)
 
 
 def explain_grids(
-    matcher: TextScorer, context: Sequence[str], personas: Texts, grids: Grids
+    matcher: TextScorer, utterances: Text, personas: Texts, grids: Grids
 ) -> list[Explanation]:
     scores, parts = (
         finite(grids.totals(matcher)).tolist(),
         grids.reduced(matcher.runtime.utterance_scores),
     )
-    utterances = _as_read(matcher, context, "context")
     method, floor = matcher.runtime.method, matcher.match_floor
     denials, explanations = np.broadcast_to(grids.denied, grids.cells.shape), []
     for n, persona in enumerate(personas):

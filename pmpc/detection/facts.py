@@ -8,6 +8,7 @@ import numpy as np
 from pmpc.detection import clauses
 from pmpc.detection.judge import load_judge
 from pmpc.detection.text_scorer import TextScorer
+from pmpc.detection.vectors import Vectors
 from pmpc.detection.verdicts import Match, Verdict, verdict
 from pmpc.errors import UserError
 
@@ -31,7 +32,7 @@ def check_can_find_facts(matcher: TextScorer) -> None:
 
 
 def find_facts(
-    matcher: TextScorer, context: Sequence[str], keys: np.ndarray, profile: Callable[[int], str]
+    matcher: TextScorer, context: Sequence[str], keys: Vectors, profile: Callable[[int], str]
 ) -> list[Fact]:
     """In the order spoken. `keys` are the profiles' vectors, and `profile` gives a row's text."""
     check_can_find_facts(matcher)
@@ -76,7 +77,7 @@ def _to_replace(earlier: Fact, later: Fact) -> float:
     return min(earlier.probability, 1 if later.verdict == earlier.verdict else _SURE)
 
 
-def _closest(queries: np.ndarray, keys: np.ndarray, floor: float) -> tuple[np.ndarray, ...]:
+def _closest(queries: np.ndarray, keys: Vectors, floor: float) -> tuple[np.ndarray, ...]:
     """The cells worth checking, with their rows and columns. Every column's best comes first."""
     found, size = [], max(_CELLS_A_BLOCK // len(queries), 1)
     for start in range(0, len(keys), size):

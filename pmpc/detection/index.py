@@ -1,26 +1,24 @@
 """A small database of personas, whose sentences are encoded once and searched exactly."""
 
 import hashlib
-import tempfile
+import itertools
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from pmpc.detection import index_file
 from pmpc.detection.facts import Fact, find_facts
 from pmpc.detection.hits import Hit, Persona
 from pmpc.detection.ranking import find_hits
 from pmpc.detection.search import Search
-from pmpc.detection.store import Store, write_array
+from pmpc.detection.store import Store
 from pmpc.detection.text_scorer import Texts, TextScorer
 from pmpc.errors import UserError, located
-from pmpc.files import cache_dir
 
 _DIGEST_SIZE = 16
 _PERSONAS_A_BATCH = 2048
@@ -56,10 +54,7 @@ class Index:
         return self._store.persona_count
 
     def add(self, personas: Texts, ids: Sequence[str | None] | None = None) -> None:
-        """Appends personas. One with a known id takes the old one's place.
-
-        Only new sentences are encoded, but each call copies the stored vectors.
-        """
+        """Appends personas. One with a known id takes the old one's place."""
         if entries := _checked(self.matcher, personas, ids):
             with self._lock:
                 self._commit(_Change(added=entries))
@@ -159,43 +154,49 @@ class Index:
         order = [named.pop(name, None) if name in gone else n for n, name in enumerate(old_ids)]
         kept = [n for n in order if n is not None]
         kept += sorted(set(range(old_count, store.persona_count)).difference(kept))
-        with _scratch_file() as file:
-            return store.only(np.array(kept, "int64"), file)
+        return store.only(np.array(kept, "int64"))
 
     def _appended(self, store: Store, entries: Sequence[Persona]) -> Store:
-        digests = store.digests.view(f"V{_DIGEST_SIZE}")[:, 0].tolist()
-        known = dict(zip(digests, range(len(digests)), strict=True))
-        bar = tqdm(desc="Indexing", total=len(entries), delay=2, disable=None)
-        with _scratch_file() as file, bar:
-            write_array(file, store.vectors)
-            rows = []
-            for start in range(0, len(entries), _PERSONAS_A_BATCH):
-                batch = entries[start : start + _PERSONAS_A_BATCH]
-                rows.append(self._encode([entry.profiles for entry in batch], known, file))
-                bar.update(len(batch))
-            all_digests = np.frombuffer(b"".join(known), "uint8").reshape(-1, _DIGEST_SIZE)
-            return store.with_personas(entries, rows).with_sentences(all_digests, file)
+        new: dict[bytes, int] = {}  # The rows of the sentences that the store lacks, by digest.
+        rows = []
 
-    def _encode(self, personas: Texts, known: dict[bytes, int], file: IO[bytes]) -> np.ndarray:
-        """Adds new sentences to `known` and `file`. Returns each profile's row, or -1."""
-        side = self.matcher.tokenize("persona", personas)
-        sentences, first_new = side.sentences[1:], len(known)
-        digests = (
-            hashlib.blake2b(ids[ids > 0], digest_size=_DIGEST_SIZE).digest() for ids in sentences
-        )
-        rows = np.array([known.setdefault(digest, len(known)) for digest in digests])
-        if len(known) > first_new:
-            write_array(file, self.matcher.runtime.keys(sentences[rows >= first_new]))
-        return np.append(-1, rows)[side.rows]
+        def encode(batch: Sequence[Persona]) -> np.ndarray:
+            side = self.matcher.tokenize("persona", [entry.profiles for entry in batch])
+            sentences, first_new = side.sentences[1:], len(store.vectors) + len(new)
+            digests = [
+                hashlib.blake2b(ids[ids > 0], digest_size=_DIGEST_SIZE).digest()
+                for ids in sentences
+            ]
+            old = store.rows_of(_as_array(digests))
+            found = np.array(
+                [
+                    old[x] if x in old else new.setdefault(x, len(store.vectors) + len(new))
+                    for x in digests
+                ]
+            )
+            rows.append(np.append(-1, found)[side.rows])
+            unseen = sentences[found >= first_new]
+            return self.matcher.runtime.keys(unseen) if len(unseen) else store.vectors[:0]
+
+        vectors = store.vectors.followed_by(map(encode, _batches(entries)))
+        digests = np.concatenate([store.digests, _as_array(new)])
+        return store.with_personas(entries, rows)._replace(vectors=vectors, digests=digests)
 
 
-def _scratch_file() -> IO[bytes]:
-    """A nameless file for the vectors, since millions of them would not fit in memory."""
-    try:
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryFile(dir=cache_dir())
-    except OSError:
-        return tempfile.TemporaryFile()  # Second choice, since it may be held in memory too.
+def _as_array(digests: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(digests), "uint8").reshape(-1, _DIGEST_SIZE)
+
+
+def _batches(entries: Sequence[Persona]) -> Iterator[Sequence[Persona]]:
+    if len(entries) <= _PERSONAS_A_BATCH:  # Even a hidden bar starts a process.
+        yield entries
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="Indexing", total=len(entries), delay=2, disable=None) as bar:
+        for batch in itertools.batched(entries, _PERSONAS_A_BATCH, strict=False):
+            yield batch
+            bar.update(len(batch))
 
 
 def _checked(

@@ -11,7 +11,8 @@ import filelock
 import numpy as np
 import xxhash
 
-from pmpc.detection.store import Store, in_parts, write_array
+from pmpc.detection.store import Store
+from pmpc.detection.vectors import Vectors, in_parts
 from pmpc.errors import UserError
 from pmpc.files import replacing
 
@@ -64,7 +65,7 @@ def save_index(path: Path, store: Store, made_by: dict[str, Any]) -> Version:
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(len(encoded).to_bytes(8, "little") + encoded)
         for array in store:
-            write_array(file, array)
+            file.writelines(part.data for part in in_parts(array))
     return Version.of(path, path.stat())
 
 
@@ -80,9 +81,12 @@ def open_index(path: Path) -> Opened:
                 f"versions up to {FORMAT_VERSION}. Upgrade pmpc."
             )
         try:
-            store = Store(*(_map(file, start, **header[name]) for name in Store._fields))
+            arrays: dict[str, Any] = {
+                name: _map(file, start, **header[name]) for name in Store._fields
+            }
+            store = Store(**arrays | {"vectors": Vectors(arrays["vectors"])})
             made_by = json.loads(metadata["model"])
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError) as error:
             raise _damaged(path) from error
     opened = Opened(store, made_by, Version.of(path, status), metadata.get("checksum"))
     if status.st_size <= _CHECKED_AT_ONCE:

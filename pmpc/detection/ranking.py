@@ -23,14 +23,15 @@ def find_hits(
 ) -> list[Hit]:
     matcher = search.matcher
     checks = verify and matcher.checks_evidence and not reranker
-    found = Checked(search, context) if checks else Unchecked(search, context)
+    typed, said = matcher.tokenizer.read(context, "context")
+    found = Checked(search, said) if checks else Unchecked(search, said)
     positions = best(found.scores, max(k, shortlist) if reranker else k)
     personas = {position: search.store.persona(position) for position in positions.tolist()}
     if reranker:
         return rank(reranker, context, personas, k)
     texts = [persona.profiles for persona in personas.values()]
     if matcher.recipe.has_grid:
-        explanations = explain_grids(matcher, context, texts, found.grids(positions))
+        explanations = explain_grids(matcher, typed, texts, found.grids(positions))
     else:
         explanations = explain_each(matcher, context, texts)
     probabilities = None

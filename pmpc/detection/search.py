@@ -17,10 +17,10 @@ class Search:
 
 
 class Unchecked:
-    """One context's scores over an index, as the model gives them."""
+    """One context's scores over an index, as the model gives them. `said` has been read."""
 
-    def __init__(self, search: Search, context: Sequence[str]) -> None:
-        self._search, self._queries = search, search.matcher.query_vectors(context)
+    def __init__(self, search: Search, said: Sequence[str]) -> None:
+        self._search, self._queries = search, search.matcher.vectors(said)
         self.weights = search.matcher.runtime.weights(self._queries)
         self.scores = search.roster.scores(self._queries, self.weights)
 

@@ -2,15 +2,14 @@
 
 import itertools
 import json
-import mmap
-from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from pmpc.detection.hits import Persona
+from pmpc.detection.vectors import Vectors
 
-_BYTES_A_PART = 1 << 26
 _DECODER = json.JSONDecoder()
 
 
@@ -21,7 +20,7 @@ class Store(NamedTuple):
     rows: np.ndarray  # Which of `vectors` each profile is.
     row_starts: np.ndarray
     text_starts: np.ndarray
-    vectors: np.ndarray  # (distinct sentences, dimension)
+    vectors: Vectors  # (distinct sentences, dimension)
     digests: np.ndarray  # (distinct sentences, bytes): tells new sentences from old.
     text: np.ndarray  # Each persona as the user gave it: `[id, profiles]` in JSON.
 
@@ -29,7 +28,7 @@ class Store(NamedTuple):
     def empty(cls, dimension: int, digest_size: int) -> "Store":
         start = np.zeros(1, "int64")
         vectors, digests = np.zeros((0, dimension), "float32"), np.zeros((0, digest_size), "uint8")
-        return cls(start[:0], start, start, vectors, digests, np.zeros(0, "uint8"))
+        return cls(start[:0], start, start, Vectors(vectors), digests, np.zeros(0, "uint8"))
 
     @property
     def persona_count(self) -> int:
@@ -70,40 +69,22 @@ class Store(NamedTuple):
             text_starts=_continued(self.text_starts, map(len, texts)),
         )
 
-    def with_sentences(self, digests: np.ndarray, file: IO[bytes]) -> "Store":
-        """`file` holds a vector for each digest. It may be closed afterwards."""
-        file.flush()
-        shape = len(digests), self.vectors.shape[1]
-        vectors = (
-            np.memmap(file, "float32", "r", shape=shape) if shape[0] else np.zeros(shape, "float32")
-        )
-        return self._replace(vectors=vectors, digests=digests)
+    def rows_of(self, digests: np.ndarray) -> dict[bytes, int]:
+        """The rows of `vectors` that these digests have, if any, and maybe a few more."""
+        ours, theirs = (np.asarray(x).view("uint64")[:, 0] for x in (self.digests, digests))
+        rows = np.flatnonzero(np.isin(ours, theirs)).tolist()
+        return {self.digests[row].tobytes(): row for row in rows}
 
-    def only(self, positions: np.ndarray, file: IO[bytes]) -> "Store":
-        """These personas, with nothing of the others. Their vectors go to `file`."""
+    def only(self, positions: np.ndarray) -> "Store":
+        """These personas, with nothing of the others."""
         rows, row_starts = _pick(self.rows, self.row_starts, positions)
         text, text_starts = _pick(self.text, self.text_starts, positions)
-        used, rows = np.unique(rows, return_inverse=True)
-        wanted, start = np.zeros(len(self.vectors), bool), 0
-        wanted[used] = True
-        for part in in_parts(self.vectors):
-            write_array(file, part[wanted[start : start + len(part)]])
-            start += len(part)
-        kept = Store(rows, row_starts, text_starts, self.vectors, self.digests, text)
-        return kept.with_sentences(self.digests[used], file)
-
-
-def in_parts(array: np.ndarray) -> Iterator[np.ndarray]:
-    size = max(_BYTES_A_PART // max(array[:1].nbytes, 1), 1)
-    for start in range(0, len(array), size):
-        yield array[start : start + size]
-        if isinstance(array.base, mmap.mmap):
-            array.base.madvise(mmap.MADV_DONTNEED)  # Or a pass would hold all of it in memory.
-
-
-def write_array(file: IO[bytes], array: np.ndarray) -> None:
-    for part in in_parts(array):
-        file.write(part.data)
+        used = np.zeros(len(self.vectors), bool)
+        used[rows] = True
+        rows = (np.cumsum(used) - 1)[rows]
+        return Store(
+            rows, row_starts, text_starts, self.vectors.only(used), self.digests[used], text
+        )
 
 
 def _pick(values: np.ndarray, starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:

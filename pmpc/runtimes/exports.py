@@ -97,7 +97,8 @@ if __name__ == "__main__":
     try:
         _export(sys.argv[1], Path(sys.argv[2]))
     except (UserError, OSError) as error:
-        print(error)
+        advice = ". Set PMPC_CACHE_DIR to a folder with room." * isinstance(error, OSError)
+        print(f"{error}{advice}")
         sys.exit(1)
     except KeyboardInterrupt:  # Its caller has been interrupted too, and says so.
         sys.exit(130)

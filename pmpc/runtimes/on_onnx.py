@@ -61,7 +61,7 @@ class OnnxRuntime(Runtime):
         return self._meet(keys, queries)
 
     def weights(self, vectors: np.ndarray) -> np.ndarray:
-        return self._weights(np.asarray(vectors))
+        return self._weights(vectors)
 
     def utterance_weights(self, contexts: Side) -> list[np.ndarray]:
         weights = self.weights(self.queries(contexts.sentences))

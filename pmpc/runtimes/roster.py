@@ -1,22 +1,33 @@
 """Scores many personas against one context, with the model's own aggregation."""
 
+from typing import Any, Protocol
+
 import numpy as np
 
 from pmpc.runtimes.base import Runtime
 
 _CELLS_A_BLOCK = 1 << 18  # A block of grids stays in the processor's cache.
-_SENTENCES_A_PRODUCT = 4096
+_SENTENCES_A_PART = 4096
 _LARGEST_TABLE = 1 << 25  # Cells. Past this, each block makes only the products that it needs.
+
+
+class Keys(Protocol):
+    """A (sentences, dimension) array, or what reads as one."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> np.ndarray: ...
 
 
 class Roster:
     """Persona n's profiles are `keys[rows[starts[n] : starts[n + 1]]]`."""
 
-    def __init__(
-        self, runtime: Runtime, keys: np.ndarray, rows: np.ndarray, starts: np.ndarray
-    ) -> None:
-        self._runtime, self._keys = runtime, np.asarray(keys)
-        self.weights = runtime.weights(keys)
+    def __init__(self, runtime: Runtime, keys: Keys, rows: np.ndarray, starts: np.ndarray) -> None:
+        self._runtime, self._keys = runtime, keys
+        self._parts = [
+            slice(n, n + _SENTENCES_A_PART) for n in range(0, len(keys), _SENTENCES_A_PART)
+        ]
+        self.weights = np.concatenate([runtime.weights(keys[part]) for part in self._parts])
         # Personas of one size go together, so that no work is spent on empty slots.
         sizes = np.diff(starts)
         groups = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes)}
@@ -26,7 +37,7 @@ class Roster:
     def scores(self, queries: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """`weights` is what the aggregation is told of each utterance."""
         fits = len(self._keys) * len(queries) <= _LARGEST_TABLE
-        table = self._product(self._keys, queries) if fits else None
+        table = self._table(queries) if fits else None
 
         def score_block(rows: np.ndarray) -> np.ndarray:
             grids = self.grids(queries, rows) if table is None else table.take(rows, axis=0)
@@ -47,12 +58,11 @@ class Roster:
         distinct, inverse = np.unique(rows, return_inverse=True)
         return self._runtime.meet(self._keys[distinct], queries)[inverse]
 
-    def _product(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        table = np.empty((len(keys), len(queries)), "float32")
+    def _table(self, queries: np.ndarray) -> np.ndarray:
+        table = np.empty((len(self._keys), len(queries)), "float32")
 
-        def fill(start: int) -> None:
-            part = slice(start, start + _SENTENCES_A_PRODUCT)
-            table[part] = self._runtime.meet(keys[part], queries)
+        def fill(part: slice) -> None:
+            table[part] = self._runtime.meet(self._keys[part], queries)
 
-        list(self._runtime.map(fill, range(0, len(keys), _SENTENCES_A_PRODUCT)))
+        list(self._runtime.map(fill, self._parts))
         return table

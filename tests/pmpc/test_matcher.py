@@ -105,11 +105,11 @@ def test_one_long_text_does_not_pad_the_others(monkeypatch):
         [*tiny.PERSONAS * 30, ["cat"] * 200],
     )
 
-    def counted(context, profiles, rows, score=model.inference._score_block):
+    def counted(context, profiles, rows, score=model.runtime.inference._score_block):
         cells.append(rows.size * context.lengths.shape[1])
         return score(context, profiles, rows)
 
-    monkeypatch.setattr(model.inference, "_score_block", counted)
+    monkeypatch.setattr(model.runtime.inference, "_score_block", counted)
     scores = model.score(contexts, personas)
     assert sum(cells) < 3 * sum(map(len, contexts)) * sum(map(len, personas))
     assert_close(scores[:3, :3], model.score(tiny.CONTEXTS, tiny.PERSONAS))

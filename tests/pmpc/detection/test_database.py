@@ -50,7 +50,7 @@ def test_an_index_behaves_as_a_dictionary(tmp_path_factory, steps):
 
 def test_a_removed_persona_leaves_no_text_or_vector_and_mistakes_change_nothing(tmp_path):
     index = matcher("u2p-bow").index([["dog", "sea"], ["truck", "sea"]], ["ann", "bob"])
-    vector = index._store.vectors[index._store.rows[2]].tobytes()
+    vector = index._store.vectors[index._store.rows[2:3]].tobytes()
     with pytest.raises(UserError, match="No persona has the id 'cy'"):
         index.remove(["bob", "cy"])
     with pytest.raises(UserError, match="'cy' is given to 2"):

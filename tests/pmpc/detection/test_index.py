@@ -102,7 +102,7 @@ def test_adding_encodes_and_stores_only_new_sentences(tmp_path, monkeypatch):
 
     index.save(path)  # Over the file that it was mapped from.
     reopened = pmpc.PersonaIndex.load(path, model)
-    assert isinstance(reopened._store.vectors, np.memmap)
+    assert isinstance(reopened._store.vectors.first, np.memmap)
     with safetensors.safe_open(path, "numpy") as arrays:
         assert arrays.get_tensor("vectors").shape == (4, 12)
     personas = [["I have a dog.", "sea"], ["i have a dog .", "soup"], ["SOUP", "truck"], ["sea"]]
