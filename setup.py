@@ -40,6 +40,7 @@ setup(
         "pooch>=1.8",
         "py3langid>=0.4,<0.5",
         "regex>=2023.6",
+        "requests>=2.31",
         "rich>=13",
         "safetensors>=0.5",
         "tabulate>=0.9",
@@ -54,6 +55,7 @@ setup(
         "xxhash>=3.5",
     ],
     extras_require={
+        "and-cuda": ["tensorflow[and-cuda]>=2.20"],  # For an NVIDIA card, on Linux without CUDA.
         "dask": ["distributed>=2025.1"],
         "jax": ["jax", "scipy"],  # Keras's JAX back end imports SciPy, and JAX no longer brings it.
         "dev": [
@@ -71,6 +73,7 @@ setup(
             "ruff",
             "scipy",
             "setuptools>=77",
+            "types-requests",
             "types-tabulate",
         ],
     },

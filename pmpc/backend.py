@@ -13,9 +13,11 @@ import tensorflow as tf
 
 from pmpc.models.layers.hardware import ON_TENSORFLOW
 
-if not ON_TENSORFLOW:
-    # TensorFlow only feeds the data, and would take the GPU's memory. It may be too late to ask.
-    with contextlib.suppress(RuntimeError):
+# TensorFlow would take all of a GPU's memory at once. It may be too late to ask it not to.
+with contextlib.suppress(RuntimeError, ValueError):
+    for _card in tf.config.list_physical_devices("GPU"):
+        tf.config.experimental.set_memory_growth(_card, True)
+    if not ON_TENSORFLOW:  # Then it only feeds the data.
         tf.config.set_visible_devices([], "GPU")
 
 

@@ -3,6 +3,7 @@
 TensorFlow is imported only once the data has been read, so mistakes show at once.
 """
 
+import sys
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -33,6 +34,7 @@ class Run:
     distribute: bool = False  # Whether to train on all of the machine's GPUs.
     # A user's own "encoder" and "aggregation": layers, or their classes.
     own_parts: Mapping[str, Any] = field(default_factory=dict)
+    _said: list[str] = field(default_factory=list, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         # Keras accumulates under a condition, where devices can't exchange gradients.
@@ -106,7 +108,7 @@ class Run:
         """Evaluates the folder's best model, and writes its results there or into `target`."""
         settings = run_folder.read_settings(self.folder)
         splits = self.corpus.evaluation_splits
-        load_tensorflow()
+        self._name_device()
         from pmpc.saving import load_pipeline
         from pmpc.scoring.evaluation import Evaluator, prepare_for_device
 
@@ -136,7 +138,7 @@ class Run:
                 f"{self.folder} has lost {MODEL_FILE}, the best model so far. Put it back, or "
                 f"delete {CHECKPOINT_FILE} to train from the start."
             )
-        load_tensorflow()
+        self._name_device()
         from pmpc.training.devices import device_scope
         from pmpc.training.loop import Trainer
 
@@ -151,6 +153,15 @@ class Run:
         settings = settings | {"steps_per_epoch": trainer.batches.steps_per_epoch}
         write_json(self.folder / run_folder.SETTINGS_FILE, settings)
         trainer.train()
+
+    def _name_device(self) -> None:
+        """Once, though a run trains and then evaluates."""
+        load_tensorflow()
+        from pmpc.training.devices import device_line
+
+        if not self._said:
+            self._said.append(device_line())
+            print(*self._said, file=sys.stderr)
 
     def _valid_sizes(self, recipe: Recipe) -> tuple[int, ...]:
         slow = recipe.family.scores_pairs and not self.full_valid

@@ -72,7 +72,7 @@ def plot_comparison(path: Path, title: str, rows: Sequence[Row], metrics: Sequen
     panels[0].set_yticks(range(len(rows)), [row.label for row in rows])
     panels[0].set_ylim(len(rows) - 0.5, -0.5)
     panels[-1].legend(loc="best")
-    figure.suptitle(title)
+    figure.suptitle(title, wrap=True)
     figure.supxlabel("\n".join(_notes(rows)), fontsize="small", wrap=True)
     with replacing(path) as draft:
         figure.savefig(draft, dpi=130)

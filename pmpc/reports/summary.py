@@ -56,6 +56,8 @@ def data_notes(results: Results) -> list[str]:
             f"The training data differs from the paper's: {examples:,} examples with {personas} "
             f"personas, against {paper.EXAMPLES['train']:,} with revised ones."
         )
+        if personas == "revised":  # The official file would have had the paper's size.
+            notes[-1] += " It is not the official file, and its revisions may be model-written."
     if (evaluation["eval_personas"], evaluation["distractors"]) != ("revised", "different"):
         notes.append(
             f"Evaluated with {evaluation['eval_personas']} personas and "

@@ -1,7 +1,9 @@
-"""Mirrors training over a machine's devices. Each takes its own shard of every batch."""
+"""Names a machine's devices, and mirrors training over them. Each takes a shard of every batch."""
 
 import contextlib
 import functools
+import os
+import shutil
 import warnings
 from typing import Any
 
@@ -9,7 +11,26 @@ import keras
 import tensorflow as tf
 
 from pmpc.errors import UserError
-from pmpc.models.layers.hardware import ON_TENSORFLOW
+from pmpc.models.layers.hardware import ON_TENSORFLOW, on_gpu
+
+
+def device_line() -> str:
+    """What a run computes on, and what to do if that is a CPU by mistake."""
+    if on_gpu():
+        cards = tf.config.list_physical_devices("GPU") if ON_TENSORFLOW else []
+        details = map(tf.config.experimental.get_device_details, cards)
+        return ", ".join(["Device: GPU", *(card.get("device_name", "?") for card in details)]) + "."
+    line = f"Device: CPU, {os.process_cpu_count()} cores."
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):  # The user has hidden the cards.
+        return line
+    if shutil.which("nvidia-smi"):
+        remedy = 'In pmpc\'s folder, run: pip install ".[and-cuda]"'
+        if not ON_TENSORFLOW:
+            remedy = "Install JAX's CUDA build."
+        return f"{line} An NVIDIA driver is installed, but no GPU could be used. {remedy}"
+    if "COLAB_RELEASE_TAG" in os.environ:
+        return f"{line} For a GPU, choose one under Runtime > Change runtime type."
+    return line
 
 
 def device_scope(distribute: bool) -> contextlib.AbstractContextManager[Any]:

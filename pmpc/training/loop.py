@@ -25,6 +25,8 @@ from pmpc.training.losses import Objective
 
 # Where validation is rarer than this, as for BERT, an interruption still loses little.
 _STEPS_BETWEEN_CHECKPOINTS = {"GPU": 1000, "CPU": 100}
+# Colab's Drive keeps each replaced file in its bin, and BERT's checkpoint is 1.3 GB.
+_DRIVE, _SECONDS_BETWEEN_CHECKPOINTS_ON_DRIVE = Path("/content/drive"), 20 * 60
 
 
 def make_batches(split: Split, pipeline: Pipeline, seed: int) -> Batches:
@@ -57,7 +59,7 @@ class Trainer:
         self._selection_size = min(valid.candidates)
         self._evaluator = Evaluator(valid, tokenizer, [self._selection_size])
 
-        self.progress = checkpoints.read_progress(folder)
+        self.progress, self._saved_at = checkpoints.read_progress(folder), time.monotonic()
         if self.progress.step:
             checkpoints.restore_checkpoint(folder, self.objective)
 
@@ -89,7 +91,9 @@ class Trainer:
                         f"at step {progress.best_step}"
                     )
                 progress.seconds += time.perf_counter() - started
-                checkpoints.save_checkpoint(self.folder, self.objective, progress)
+                if self._checkpoint_is_due():
+                    checkpoints.save_checkpoint(self.folder, self.objective, progress)
+                    self._saved_at = time.monotonic()
         if self.recipe.loss != "sigmoid":  # A ranking loss leaves the level of the scores open.
             self._calibrate()
         return progress
@@ -127,6 +131,16 @@ class Trainer:
             raise UserError(f"The loss is {loss} by step {stop}. Try a lower --learning_rate.")
         self.progress.step = stop
         return loss
+
+    def _checkpoint_is_due(self) -> bool:
+        """A new best model always gets one, so that the two files agree on its step."""
+        progress = self.progress
+        return (
+            not self.folder.resolve().is_relative_to(_DRIVE)
+            or progress.best_step == progress.step
+            or self.schedule.finished(progress)
+            or time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_CHECKPOINTS_ON_DRIVE
+        )
 
     def _validate(self, loss: float) -> None:
         progress = self.progress

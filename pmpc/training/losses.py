@@ -9,7 +9,7 @@ from pmpc.models.base import MatchingModel, Sentences
 from pmpc.models.layers.hardware import ON_TENSORFLOW
 from pmpc.models.layers.masking import Tensor, fill_masked
 from pmpc.recipes import Recipe
-from pmpc.training.optimizers import make_optimizer
+from pmpc.training.optimizers import MirroredLossScale, make_optimizer
 
 
 class Objective(keras.Model):
@@ -24,7 +24,7 @@ class Objective(keras.Model):
         optimizer = make_optimizer(recipe, total_steps, model.trainable_variables)
         if any(layer.compute_dtype == "float16" for layer in model._flatten_layers()):
             # Without it, small gradients would vanish.
-            optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
+            optimizer = MirroredLossScale(optimizer)
         optimizer.build(self.trainable_variables)
         if recipe.loss == "sigmoid":
             loss = keras.losses.BinaryCrossentropy(from_logits=True)

@@ -35,6 +35,13 @@ class MirroredAdamW(keras.optimizers.AdamW):
         super().apply(mean_over_replicas(list(grads)), trainable_variables)
 
 
+class MirroredLossScale(keras.optimizers.LossScaleOptimizer):
+    """Skips a step that overflowed on any device, where Keras looks only at the first."""
+
+    def apply(self, grads: list[Tensor], trainable_variables: Any = None) -> None:
+        super().apply(mean_over_replicas(list(grads)), trainable_variables)
+
+
 class BertAdam(MirroredAdamW):
     """AdamW without bias correction, as in BERT's own code."""
 

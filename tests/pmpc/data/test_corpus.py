@@ -32,9 +32,10 @@ def served(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setenv("PMPC_CACHE_DIR", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(downloads, "PERSONACHAT_URL", url + "personachat.tgz")
+        monkeypatch.setattr(downloads, "PERSONACHAT_URLS", [url + "personachat.tgz"])
         monkeypatch.setattr(downloads, "PERSONACHAT_SHA256", sha256(site / "personachat.tgz"))
         monkeypatch.setattr(releases, "BASE_URL", url)
+        monkeypatch.setattr(releases, "HUB_URL", url)
         monkeypatch.setitem(
             releases.RELEASES, "glove.42B.300d.zip", sha256(site / "glove.42B.300d.zip")
         )

@@ -1,11 +1,15 @@
+import shutil
+
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from pmpc.cli.train import u2p_main
 from pmpc.data.corpus import Corpus
-from pmpc.training.devices import device_scope
+from pmpc.training.devices import device_line, device_scope
 from pmpc.training.loop import Trainer
+from pmpc.training.optimizers import MirroredAdamW, MirroredLossScale
 from tests import tiny
 
 # At collection, since devices can't be split once TensorFlow has run anything.
@@ -61,3 +65,44 @@ def test_a_distributed_run_carries_on_with_any_number_of_devices(data_flags, tmp
     assert " of 6\n" in capsys.readouterr().out
     assert u2p_main([*flags, "--distribute", "--gradient_accumulation_steps=2"]) == 1
     assert "can't be combined" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("overflowing", [0, 1, None])
+def test_an_overflow_on_either_device_skips_the_step(overflowing):
+    with device_scope(True):
+        strategy, weight = tf.distribute.get_strategy(), keras.Variable([1.0])
+        optimizer = MirroredLossScale(MirroredAdamW(0.1), initial_scale=8.0)
+        optimizer.build([weight])
+    gradients = strategy.experimental_distribute_values_from_function(
+        lambda at: tf.constant([np.inf if at.replica_id_in_sync_group == overflowing else 8.0])
+    )
+    tf.function(lambda: strategy.run(lambda x: optimizer.apply([x], [weight]), (gradients,)))()
+    expected = (0.9, 8) if overflowing is None else (1, 4)
+    found = weight.numpy().item(), optimizer.dynamic_scale.numpy().item()
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_run_first_names_its_device_once(data_flags, tmp_path, capsys):
+    flags = [*data_flags, "--encoder=bow", "--max_steps=1", f"--output_dir={tmp_path / 'run'}"]
+    assert u2p_main(flags) == 0
+    printed = capsys.readouterr().err
+    assert printed.startswith("Device: CPU")
+    assert printed.count("Device:") == 1
+
+
+@pytest.mark.parametrize(
+    ("driver", "variables", "ending"),
+    [
+        (None, {}, "cores."),
+        ("nvidia-smi", {}, '".[and-cuda]"'),
+        ("nvidia-smi", {"CUDA_VISIBLE_DEVICES": ""}, "cores."),
+        (None, {"COLAB_RELEASE_TAG": "1"}, "Change runtime type."),
+    ],
+)
+def test_a_cpu_by_mistake_gets_advice(monkeypatch, driver, variables, ending):
+    monkeypatch.setattr(shutil, "which", lambda _: driver)
+    for name in ("CUDA_VISIBLE_DEVICES", "COLAB_RELEASE_TAG"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert device_line().endswith(ending)
