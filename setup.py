@@ -34,8 +34,8 @@ setup(
         "keras-nlp>=0.32,<0.33",
         "matplotlib>=3.8",
         "numpy>=2.1,<2.6",  # TensorFlow 2.22 fails at import with 2.6.
-        "onnx>=1.20",
-        "onnxruntime>=1.30",
+        "onnx>=1.24",
+        "onnxruntime>=1.32",
         "platformdirs>=4",
         "pooch>=1.8",
         "py3langid>=0.4,<0.5",

@@ -45,47 +45,58 @@ def test_the_notebook_is_valid_and_holds_no_output():
     assert not any(cell.get("outputs") for cell in NOTEBOOK.cells)
 
 
-def test_the_notebook_runs_on_the_sample(shell, monkeypatch):
+@pytest.mark.pretrained
+def test_the_notebook_detects_and_then_trains_on_the_sample(shell, monkeypatch):
     monkeypatch.setattr(plt, "show", plt.close)
-    outputs = run(
-        shell, list(CELLS)[1:], DATASET="sample", ENCODER="bow", MAX_STEPS=5, MATCHER="trained"
-    )
+    outputs = run(shell, list(CELLS)[2:], DATASET="sample", ENCODER="bow", MAX_STEPS=5)
 
+    for cell in ("detect", "detect-trained"):
+        shown = [output.data["text/html"] for output in outputs[cell].outputs]
+        assert len(shown) == 3
+        assert "Being a physician" in shown[0]
+    assert outputs["heat-map"].outputs[0].data["image/png"]
     assert "test, the paper" in outputs["train"].stdout
     assert list(shell.user_ns["right"].lines[0].get_xdata())[-1] == 5
-    shown = [output.data["text/html"] for output in outputs["detect"].outputs]
-    assert len(shown) == 3
-    assert "Being a physician" in shown[0]
-    assert outputs["heat-map"].outputs[0].data["image/png"]
     assert "Table 2" in outputs["tables"].stdout
     assert "Working on" not in outputs["tables"].stderr  # It found the run above.
 
 
-@pytest.mark.pretrained
-def test_the_notebook_detects_with_a_ready_made_matcher(shell):
-    shown = run(shell, ["detect"])["detect"].outputs
-    assert shell.user_ns["matcher"].source == {"ready_made": "small"}
-    assert "Being a physician" in shown[0].data["text/html"]
+@pytest.fixture
+def commands(monkeypatch):
+    ran = []
+    monkeypatch.setattr(
+        subprocess, "run", lambda x, **_: ran.append(x) or SimpleNamespace(returncode=0)
+    )
+    return ran
 
 
-def test_installing_holds_tensorflow_at_its_version(shell, monkeypatch):
-    commands = []
-
-    def record(command, **_):
-        commands.append(command)
-        return SimpleNamespace(returncode=0)
-
-    monkeypatch.setattr(subprocess, "run", record)
+def test_installing_holds_tensorflow_at_its_version(shell, commands):
     run(shell, ["install"], SOURCE="my/checkout")
     pin = f"tensorflow=={importlib.metadata.version('tensorflow')}"
     assert {"install", "my/checkout", pin} <= set(commands[0])
 
 
+def test_installing_asks_for_an_upload_unless_a_clone_is_near(shell, commands, clone, monkeypatch):
+    colab = SimpleNamespace(files=SimpleNamespace(upload=lambda: {"pmpc.zip": b""}))
+    monkeypatch.setitem(sys.modules, "google.colab", colab)
+    monkeypatch.setattr(importlib.metadata, "distributions", list)
+    far = clone.with_name("far")
+    far.mkdir()
+    for folder in (clone / "models", clone.parent, far):
+        monkeypatch.chdir(folder)
+        run(shell, ["install"])
+    assert [command[-1] for command in commands] == [str(clone), str(clone), str(far / "pmpc.zip")]
+
+
 def test_drive_holds_the_runs_and_the_cache(shell, monkeypatch):
     mounted = []
-    colab = SimpleNamespace(drive=SimpleNamespace(mount=mounted.append))
+    colab = SimpleNamespace(
+        drive=SimpleNamespace(mount=mounted.append, flush_and_unmount=mounted.clear)
+    )
     monkeypatch.setitem(sys.modules, "google.colab", colab)
     monkeypatch.setenv("PMPC_CACHE_DIR", "restored afterwards")
     run(shell, ["storage"], USE_DRIVE=True)
     assert shell.user_ns["RUNS"].is_relative_to(mounted[0])
     assert Path(os.environ["PMPC_CACHE_DIR"]).is_relative_to(mounted[0])
+    run(shell, ["flush"], USE_DRIVE=True)
+    assert not mounted

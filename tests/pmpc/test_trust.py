@@ -51,6 +51,13 @@ def test_a_denial_counts_against_and_unchecked_search_is_score():
     assert unchecked.score == pytest.approx(small().score([said], [NURSE]).item(), abs=1e-4)
 
 
+def test_a_contradiction_on_another_subject_is_no_denial():
+    [hit] = (
+        small().index([["I have no history of being monogamous."]]).search(["I have a boyfriend"])
+    )
+    assert hit.evidence[0].denies == ()
+
+
 @pytest.mark.parametrize("said", ["I am not married.", "Are you married?", "She is married."])
 def test_more_traps_than_can_be_checked_still_give_no_false_match(said, judged):
     traps = [[f"I have been married for {n} years."] for n in range(2, 200)]

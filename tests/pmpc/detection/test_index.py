@@ -11,8 +11,9 @@ import pmpc
 from pmpc import saving
 from pmpc.building import Pipeline
 from pmpc.detection import index as index_module
-from pmpc.detection import index_file, search
+from pmpc.detection import index_file
 from pmpc.errors import UserError
+from pmpc.runtimes import roster
 from tests import tiny
 from tests.pmpc.detection.matchers import assert_close, matcher
 
@@ -62,9 +63,9 @@ def save_run(folder, model):
 @given(st.lists(sentences, min_size=1, max_size=6), st.lists(texts, min_size=1), st.integers(1, 4))
 def test_search_equals_score_then_sort(name, context, personas, k):
     with pytest.MonkeyPatch.context() as patch:  # Small inputs then cross every boundary.
-        patch.setattr(search, "_LARGEST_TABLE", 20)
-        patch.setattr(search, "_CELLS_A_BLOCK", 12)
-        patch.setattr(search, "_SENTENCES_A_PRODUCT", 3)
+        patch.setattr(roster, "_LARGEST_TABLE", 20)
+        patch.setattr(roster, "_CELLS_A_BLOCK", 12)
+        patch.setattr(roster, "_SENTENCES_A_PART", 3)
         patch.setattr(index_module, "_PERSONAS_A_BATCH", 4)
         hits = matcher(name).index(personas).search(context, k)
     assert_brute_force(hits, matcher(name).score([context], personas)[0], k)
@@ -94,8 +95,8 @@ def test_adding_encodes_and_stores_only_new_sentences(tmp_path, monkeypatch):
     index = pmpc.PersonaIndex.load(path, model)
     assert index.search(["truck"], 9)[1].id in ("a", "7")
 
-    encoded, encode = [], model.profile_vectors
-    monkeypatch.setattr(model, "profile_vectors", lambda ids: encoded.append(ids) or encode(ids))
+    encoded, encode = [], model.runtime.keys
+    monkeypatch.setattr(model.runtime, "keys", lambda ids: encoded.append(ids) or encode(ids))
     index.add([["SOUP", "truck"]])
     index.add([["sea"]])
     assert [len(ids) for ids in encoded] == [1]
@@ -154,11 +155,12 @@ def test_a_failed_save_leaves_the_old_index(tmp_path, monkeypatch):
     before = (tmp_path / "index").read_bytes()
     index.add([["dog"]])
 
-    def fill_disk(file, array):
-        file.write(b"half")
+    def fill_disk(array):
+        yield array[:1]
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(index_file, "write_array", fill_disk)
+    monkeypatch.setattr(index_file, "_checksum", lambda _: "")
+    monkeypatch.setattr(index_file, "in_parts", fill_disk)
     with pytest.raises(OSError, match="No space"):
         index.save(tmp_path / "index")
     assert [path.read_bytes() for path in tmp_path.glob("[!.]*")] == [before]
