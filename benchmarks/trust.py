@@ -84,17 +84,17 @@ def verdict(matcher: "pmpc.Matcher", utterance: str, profile: str) -> str:
 
 
 def probabilities(matcher: "pmpc.Matcher", values: Values) -> None:
-    """The true persona is missing from every other roster."""
+    """Each context is searched twice: with its true persona, and without."""
     figure = Figure(figsize=(5, 4.5), layout="tight")
     axes = figure.add_subplot(xlabel="Probability given", ylabel="Share that came true")
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     print_header("Set", "Personas", "AUC, one fits", "Error, one fits", "Error, best hit")
     for label, split, size in rosters(values):
-        tops, present = [], np.arange(len(split.contexts)) % 2 == 0
+        tops, present = [], np.arange(2 * len(split.contexts)) % 2 == 0
         candidates = split.candidates[max(split.candidates)]
-        for context, row, inside in zip(split.contexts, candidates, present, strict=True):
-            roster = [split.personas[n] for n in row[int(not inside) :][:size]]
-            tops.append(matcher.index(roster).search(context, k=1)[0])
+        for context, row in zip(split.contexts, candidates, strict=True):
+            for roster in (row[:size], row[1 : size + 1]):
+                tops += matcher.index([split.personas[n] for n in roster]).search(context, k=1)
         fits, chances = np.array([(1 - top.none_of_these, top.probability) for top in tops]).T
         right = present & [top.position == 0 for top in tops]
         auc = (fits[present, None] > fits[~present]).mean()

@@ -24,6 +24,11 @@ _PERSON = _any_of("""
     boss manager colleagues? co.?workers? landlord landlady clients? customers? patients? tenants?
     guys? m[ae]n wom[ae]n lady girls? boys? people someone somebody everyone everybody
 """)
+# Someone else only after "my" or "our". Otherwise it may well be the speaker.
+_ROLE = _any_of("""
+    teachers? professors? tutor instructor coach trainer students? doctor dentist therapist nurse
+    vet lawyer accountant agent mechanic barber hairdresser pastor priest supervisor assistant nanny
+""")
 _YOU = _any_of("you u ya yall your ur yours")
 _HELPING = _any_of("do does did are r is was were have has can could would will should ever")
 _ASKING = _any_of("what whats which where when why how wbu hbu any got")
@@ -52,19 +57,22 @@ _INVOLVES_ME = re.compile(
 )
 _SUPPOSING = tuple(f" {verb} " for verb in ("assume", "assumes", "think", "thinks", "thought"))
 _LISTENER = re.compile(rf"(?:{_ASKING} (?:\w+ )*?)?(?:{_HELPING} |whether |if |that )?{_YOU}")
+_REQUEST = re.compile(rf"(?:please )?(?:tell me|show me|describe|say more) (?:\w+ ){{0,3}}{_YOU}")
 _SOMEONE = re.compile(
     rf"(?:he|she|they|who|his|her|their)\b|(?!it |that |this |which )\w+ {_WHAT_PEOPLE_DO}"
     rf"|(?:{_DETERMINER} (?:(?!favou?rite)\w+ ){{0,3}}?)?{_PERSON}"
+    rf"|(?:my|our) (?:(?!favou?rite)\w+ )?{_ROLE}(?! (?:job|career|degree|training|license))"
 )
 _TIE = re.compile(rf"\b(?:my|our) ((?:\w+ )?{_PERSON})")
 _ANYONE = re.compile(rf"\b(?:{_PERSON}|family\b)")
 _NEGATIVE = re.compile(
-    r"\b(?:used to|gave up|given up|far from|sick of|tired of|steer clear|stay away)\b|\b"
+    r"\b(?:used to|gave up|given up|far from|sick of|tired of|steer clear|stay away|waste of"
+    r"|up the wall|idea of hell)\b|\b"
     + _any_of("""
         no not never cannot cant wont aint nobody none nothing neither nor without hardly barely
         quit stopped anymore hates? hated dislikes? detests? despises? loathe[sd]? dreads? avoids?
         allergic afraid scared scares? terrif\\w+ bore[sd]? boring dull\\w*
-        gross disgust\\w+ awful worst
+        gross disgust\\w+ awful worst horrible terrible sucks? torture miserable annoy\\w* overrated
     """)
 )
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
@@ -150,6 +158,8 @@ def _clauses(sentence: str) -> Iterator[tuple[About, str]]:
             pass  # "People think I am rich."
         elif _MINE.match(core):
             about = About.SPEAKER
+        elif _REQUEST.match(core):
+            about = About.LISTENER
         elif _LISTENER.match(core):
             about = About.SPEAKER if _INVOLVES_ME.search(core) and not asks else About.LISTENER
         elif _SOMEONE.match(core):

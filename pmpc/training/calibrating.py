@@ -8,12 +8,11 @@ from pmpc.building import Pipeline
 from pmpc.data.examples import Split
 from pmpc.data.people import people
 from pmpc.data.tokenizing import pad
-from pmpc.models.base import Sentences
 from pmpc.recipes import Calibration
 from pmpc.scoring.calibration import levelled, posterior, size_features
 from pmpc.scoring.encoding import Encoded
 from pmpc.scoring.evaluation import prepare_for_device
-from pmpc.training.head_batches import small_talk
+from pmpc.training.head_batches import with_small_talk
 
 _MOST_CONTEXTS = 2000
 _LONG_SHARE = 4  # One context in this many is also made long, in each way.
@@ -42,9 +41,7 @@ def _trials(pipeline: Pipeline, valid: Split, batch_size: int) -> Iterator[_Tria
         scores = inference.score(contexts, personas, valid.candidates[min(valid.candidates)])
         yield from zip(scores, inference.utterance_weights(contexts), strict=True)
         return
-    said, talked = (inference.encode(x).table for x in (contexts, small_talk(pipeline.tokenizer)))
-    table = Sentences(*(np.concatenate(both) for both in zip(said, talked, strict=True)))
-    talk = len(said.lengths) + np.arange(1, len(talked.lengths))
+    table, talk = with_small_talk(contexts, pipeline.tokenizer, inference)
     candidates, profiles = valid.candidates[max(valid.candidates)], inference.encode(personas)
     for examples, rows in _resized([row[row > 0] for row in contexts.rows], talk, valid):
         resized = Encoded(contexts._replace(rows=pad(rows)), table)

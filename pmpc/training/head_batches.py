@@ -15,9 +15,11 @@ from pmpc.building import Pipeline
 from pmpc.data.examples import Split
 from pmpc.data.text import normalize
 from pmpc.data.tokenizing import Side, Tokenizer
+from pmpc.models.base import Sentences
 from pmpc.models.layers.grouping import trim
 from pmpc.scoring.caching import CachingInference
 from pmpc.scoring.encoding import rounded
+from pmpc.scoring.inference import Inference
 from pmpc.training.batches import InBatchDistractors, Labelled
 
 _SMALL_TALK = Path(__file__).with_name("small_talk.txt")  # Model-written.
@@ -27,24 +29,28 @@ _STRANGER_STEPS, _MOST_STRANGERS = 0.2, 20
 _SHORT = 8  # Pieces, with the marks. Other speakers' short sentences serve as small talk too.
 
 
-def small_talk(tokenizer: Tokenizer) -> Side:
+def with_small_talk(
+    contexts: Side, tokenizer: Tokenizer, inference: Inference
+) -> tuple[Sentences, np.ndarray]:
+    """The contexts' encoded sentences and then some small talk's, and the rows of the latter."""
     lines = _SMALL_TALK.read_text("utf-8").splitlines()
-    return tokenizer.contexts([[text] for text in map(normalize, lines) if text])
+    talk = tokenizer.contexts([[text] for text in map(normalize, lines) if text])
+    said, talked = (inference.encode(side).table for side in (contexts, talk))
+    table = Sentences(*(np.concatenate(both) for both in zip(said, talked, strict=True)))
+    return table, len(said.lengths) + np.arange(1, len(talked.lengths))
 
 
 class HeadBatches(InBatchDistractors):
     def __init__(self, split: Split, pipeline: Pipeline, seed: int) -> None:
         super().__init__(split, pipeline, seed)
-        talk = small_talk(pipeline.tokenizer)
         inference = CachingInference(self.model, self.recipe.train_batch_size)
-        said, talked = (inference.encode(side).table for side in (self.contexts, talk))
-        self._utterances = [np.concatenate(both) for both in zip(said, talked, strict=True)]
+        said, self._small_talk = with_small_talk(self.contexts, pipeline.tokenizer, inference)
+        self._utterances = list(said)
         self._profiles = list(inference.encode(self.personas).table)
 
         self._wordings = defaultdict(list)
         for context, persona in zip(split.contexts, split.true_personas, strict=True):
             self._wordings[context].append(persona)
-        self._small_talk = len(said.lengths) + np.arange(1, len(talked.lengths))
         spoken = self.contexts.rows[self.contexts.rows > 0]
         self._short = np.append(spoken[said.lengths[spoken] <= _SHORT], self._small_talk[:1])
 

@@ -21,6 +21,8 @@ from pmpc.detection import clauses
         ("People think I'm rich.", ""),
         ("My mom is a nurse.", "i have a mom"),
         ("Ann plays chess, but I swim.", "but i swim ."),
+        ("My coach runs marathons.", ""),
+        ("Tell me about your garden.", ""),
         ("I swim, do you surf?", "i swim"),
         ("I have a son who surfs.", "i have a son"),
     ],
