@@ -81,10 +81,8 @@ def open_index(path: Path) -> Opened:
                 f"versions up to {FORMAT_VERSION}. Upgrade pmpc."
             )
         try:
-            arrays: dict[str, Any] = {
-                name: _map(file, start, **header[name]) for name in Store._fields
-            }
-            store = Store(**arrays | {"vectors": Vectors(arrays["vectors"])})
+            arrays: list[Any] = [_map(file, start, **header[name]) for name in Store._fields]
+            store = Store(*arrays)._replace(vectors=Vectors(arrays[Store._fields.index("vectors")]))
             made_by = json.loads(metadata["model"])
         except (LookupError, TypeError, ValueError) as error:
             raise _damaged(path) from error

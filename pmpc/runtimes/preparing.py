@@ -38,8 +38,10 @@ def entailment(name: str, folder: Path) -> tuple[Reading, dict[str, Any]]:
 
 def _save(graph: onnx.ModelProto, path: Path) -> None:
     """Weights get a file of their own, to be mapped: an embedding's unused rows stay on disk."""
-    weights = {"location": f"{path.stem}.weights", "size_threshold": _LARGE_BYTES}
-    onnx.save(graph, path, save_as_external_data=True, **weights)
+    weights = f"{path.stem}.weights"
+    onnx.save(
+        graph, path, save_as_external_data=True, location=weights, size_threshold=_LARGE_BYTES
+    )
     for written in path.parent.glob(f"{path.stem}.*"):
         shutil.copymode(path, written)  # onnx makes the weights private, and caches get shared.
         with written.open("rb") as file:
