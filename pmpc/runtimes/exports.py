@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import filelock
 
-import pmpc
 from pmpc.data.pieces import Reading
 from pmpc.errors import UserError
 from pmpc.files import cache_dir, read_json, write_json, write_text
@@ -58,7 +57,8 @@ def _is_whole(folder: Path) -> bool:
 
 def _export_in_new_process(name: str, folder: Path) -> None:
     # It must find this very pmpc, which may be a clone that is not installed.
-    path = [str(Path(pmpc.__file__).parents[1]), *filter(None, sys.path)]
+    home = str(Path(__file__).parents[2])
+    path = [*([] if home in sys.path else [home]), *filter(None, sys.path)]
     variables = {"PYTHONPATH": os.pathsep.join(path), "PYTHONIOENCODING": "utf-8"}
     variables |= {"KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": ""}
     process = subprocess.run(
