@@ -21,6 +21,7 @@ setup(
         "crag": ["data/*"],
         "pmpc.detection": ["example/*"],
         "pmpc.ready_made": ["*.md", "*.safetensors"],
+        "pmpc.scoring": ["*.txt"],
         "pmpc.training": ["*.txt"],
     },
     install_requires=[

@@ -123,8 +123,9 @@ def rosters(values: Values) -> Iterator[tuple[str, Split, int]]:
     )
     # Valid has only 100 people, so a large roster of it would hold each of them many times.
     strangers = corpus.train.examples[:: len(corpus.train.contexts) // 1200]
-    large = draw_candidates([*fewer.examples, *strangers], "valid", (1001,), "disjoint")
-    yield "Valid", large.first(len(fewer.contexts)), 1000
+    fewest = detection_sets.last(valid, values.contexts // 4)
+    large = draw_candidates([*fewest.examples, *strangers], "valid", (1001,), "disjoint")
+    yield "Valid", large.first(len(fewest.contexts)), 1000
 
 
 def binned(chances: np.ndarray, outcomes: np.ndarray) -> np.ndarray:

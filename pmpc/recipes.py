@@ -20,7 +20,7 @@ READY_MADE = {
 # What checks their evidence.
 ENTAILMENT_PRESET = "cross-encoder/nli-MiniLM2-L6-H768@b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
 
-type Calibration = list[list[float]]  # Slopes and offsets, which `scoring.calibration` applies.
+type Calibration = list[list[float]]  # What `scoring.calibration` applies.
 
 
 @dataclass(frozen=True)

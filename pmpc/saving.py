@@ -23,7 +23,7 @@ from pmpc.files import (
 from pmpc.models.base import MatchingModel
 from pmpc.recipes import Recipe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # 2 added the reading and the calibration, and 3 the latter's third row.
 
 
 def save_description(folder: Path, pipeline: Pipeline) -> None:
@@ -47,7 +47,7 @@ def load_pipeline(folder: Path) -> Pipeline:
         if not (folder / name).exists():
             raise UserError(f"{folder} holds no trained model: {name} is missing.")
     description = read_json(folder / DESCRIPTION_FILE)
-    if description.get("format_version") not in (1, FORMAT_VERSION):
+    if description.get("format_version") not in (1, 2, FORMAT_VERSION):
         raise UserError(
             f"{folder} has format version {description.get('format_version')}, but this pmpc reads "
             f"versions up to {FORMAT_VERSION}. Upgrade pmpc."

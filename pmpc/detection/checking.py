@@ -48,16 +48,16 @@ class Checked:
         self._search, score = search, search.roster.scores
         self._statements = list(map(functools.cache(clauses.statement), said))
         own, told = zip(*self._statements, strict=True)
-        self._whole, self._own, self._told = np.split(matcher.vectors([*said, *own, *told]), 3)
-        self.weights = matcher.runtime.weights(self._whole)
+        self.queries, self._own, self._told = np.split(matcher.vectors([*said, *own, *told]), 3)
+        self._weights = matcher.runtime.weights(self.queries)
         self._says_no = [np.array(list(map(clauses.says_no, texts))) for texts in (told, own)]
         self._verdicts: dict[tuple[str, str], np.ndarray] = {}
 
-        self.scores = score(self._own, self.weights)
+        self.scores = score(self._own, self._weights)
         size = max(min(_MOST_CELLS // (5 * len(said)), _SHORTLIST), _LEAST_SHORTLIST)
         shortlist = best(self.scores, size)
         if len(self.scores) > size and own != told:
-            shortlist = np.union1d(shortlist, best(score(self._told, self.weights), size))
+            shortlist = np.union1d(shortlist, best(score(self._told, self._weights), size))
         matches, self._distrusted = self._match(shortlist), np.zeros(len(said), bool)
         while len(self._verdicts) < MOST_PAIRS and (pairs := self._next_pairs(matches)):
             self._verdicts.update(zip(pairs, load_judge().classify(pairs), strict=True))
@@ -65,7 +65,7 @@ class Checked:
         if len(self.scores) > len(shortlist) or len(self._verdicts) == MOST_PAIRS:
             self._distrusted = self._assess(matches)[0].denied.any(axis=(0, 1))
         if self._distrusted.any() and len(self.scores) > len(shortlist):
-            self.scores = score(self._own * ~self._distrusted[:, None], self.weights)
+            self.scores = score(self._own * ~self._distrusted[:, None], self._weights)
         self.scores[shortlist] = self._assess(matches)[0].totals(matcher)
 
     def grids(self, positions: np.ndarray) -> Grids:
@@ -84,7 +84,7 @@ class Checked:
         cells = np.where(of_others, keys @ self._told.T, keys @ self._own.T)
         opposed = says_no != np.where(of_others, *self._says_no)
         weights = self._search.roster.weights[rows] * real
-        return _Matches(texts, weights, cells, keys @ self._whole.T, opposed)
+        return _Matches(texts, weights, cells, keys @ self.queries.T, opposed)
 
     def _next_pairs(self, matches: _Matches) -> list[tuple[str, str]]:
         """Of the best hits as things stand, the strongest matches that count and are unchecked."""
@@ -125,7 +125,7 @@ class Checked:
         trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~against
         hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
         shown = np.where(denied, -_PENALTY * cells, hinted).astype("float32")
-        return Grids(shown, weights, self.weights[None], denied), unchecked
+        return Grids(shown, weights, self._weights[None], denied), unchecked
 
 
 def _hints(trusted: np.ndarray, floor: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from pmpc.detection.explaining import explain_each, explain_grids
 from pmpc.detection.hits import Hit, Persona, make_hits
 from pmpc.detection.search import Search, Unchecked
 from pmpc.detection.text_scorer import TextScorer
-from pmpc.scoring.calibration import log_ratios, posterior
+from pmpc.scoring.calibration import posterior
 from pmpc.scoring.metrics import best
 
 _LOST_IN_CHECKING = 0.3  # In log odds. Calibration is fitted on unchecked scores, which run higher.
@@ -37,7 +37,7 @@ def find_hits(
     probabilities = None
     if matcher.calibration:
         found.scores[positions] = [explanation.score for explanation in explanations]
-        ratios = log_ratios(matcher.calibration, found.scores, found.weights)
+        ratios = matcher.log_ratios(found.scores, found.queries)
         probabilities = posterior(ratios + (_LOST_IN_CHECKING if checks else 0))
     return make_hits(list(personas), list(personas.values()), explanations, probabilities)
 

@@ -20,11 +20,11 @@ class Unchecked:
     """One context's scores over an index, as the model gives them. `said` has been read."""
 
     def __init__(self, search: Search, said: Sequence[str]) -> None:
-        self._search, self._queries = search, search.matcher.vectors(said)
-        self.weights = search.matcher.runtime.weights(self._queries)
-        self.scores = search.roster.scores(self._queries, self.weights)
+        self._search, self.queries = search, search.matcher.vectors(said)
+        self._weights = search.matcher.runtime.weights(self.queries)
+        self.scores = search.roster.scores(self.queries, self._weights)
 
     def grids(self, positions: np.ndarray) -> Grids:
         (rows, real), roster = self._search.store.slots(positions), self._search.roster
-        cells = roster.grids(self._queries, rows)
-        return Grids(cells, roster.weights[rows] * real, self.weights[None])
+        cells = roster.grids(self.queries, rows)
+        return Grids(cells, roster.weights[rows] * real, self._weights[None])

@@ -1,5 +1,6 @@
 """Scores people's own text: checks and tokenises it, and says when a limit cuts it."""
 
+import functools
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,9 @@ from pmpc.data.examples import Text
 from pmpc.data.language import NotEnglishError
 from pmpc.data.tokenizing import Side, size_groups
 from pmpc.runtimes.base import Runtime
-from pmpc.scoring.calibration import log_ratios
+from pmpc.runtimes.roster import Roster
+from pmpc.scoring.calibration import log_ratios, needs_strangers
+from pmpc.scoring.strangers import stranger_level, strangers
 
 Texts = Sequence[Sequence[str]]
 
@@ -69,10 +72,30 @@ class TextScorer:
         for start in range(0, len(contexts), _CONTEXTS_A_BATCH):
             with self.cuts_already_reported():
                 side = self.tokenize("context", contexts[start : start + _CONTEXTS_A_BATCH])
-            weights = self.runtime.utterance_weights(side)
-            pairs = zip(logits[start:], weights, strict=False)
-            found += [log_ratios(self.calibration, *pair) for pair in pairs]
+            pairs = zip(logits[start:], side.rows, strict=False)
+            if self.indexable:
+                queries = self.runtime.queries(side.sentences)
+                found += [self.log_ratios(logit, queries[row[row > 0]]) for logit, row in pairs]
+            else:
+                found += [
+                    log_ratios(self.calibration, x, np.ones((row > 0).sum(), bool))
+                    for x, row in pairs
+                ]
         return np.array(found)
+
+    def log_ratios(self, scores: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """Of the context that has these `query_vectors`."""
+        assert self.calibration
+        weights, level = self.runtime.weights(queries), 0.0
+        if needs_strangers(self.calibration):
+            level = float(stranger_level(self._strangers.scores(queries, weights)))
+        return log_ratios(self.calibration, scores, weights, level)
+
+    @functools.cached_property
+    def _strangers(self) -> Roster:
+        rows = strangers(self.tokenizer).rows
+        starts = np.arange(len(rows) + 1) * rows.shape[1]
+        return Roster(self.runtime, self.runtime.stranger_keys(), rows.ravel(), starts)
 
     def cuts_already_reported(self) -> warnings.catch_warnings:
         return warnings.catch_warnings(action="ignore", category=self.cut_warning)

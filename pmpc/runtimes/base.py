@@ -8,6 +8,7 @@ import numpy as np
 
 from pmpc.data.tokenizing import Side, Tokenizer
 from pmpc.recipes import Calibration, Recipe
+from pmpc.scoring.strangers import strangers
 
 if TYPE_CHECKING:
     from pmpc.models.base import MatchingModel
@@ -47,16 +48,15 @@ class Runtime(ABC):
         """What the aggregation needs to know of some `queries` or `keys`."""
 
     @abstractmethod
-    def utterance_weights(self, contexts: Side) -> list[np.ndarray]:
-        """Each context's `weights`."""
-
-    @abstractmethod
     def scoring(self, personas: Side) -> Scoring:
         """Encodes the personas once, for any number of contexts."""
 
     @abstractmethod
     def map[Item](self, function: Callable[[Item], Any], items: Sequence[Item]) -> Iterable[Any]:
         """`map`, on as many threads as suit this runtime."""
+
+    def stranger_keys(self) -> np.ndarray:
+        return self.keys(strangers(self.tokenizer).sentences)
 
     def grids(self, context: Side, personas: Side) -> np.ndarray:
         """(personas, profiles, utterances) cells. Only a model that can't be indexed needs it."""

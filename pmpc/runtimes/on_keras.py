@@ -60,9 +60,6 @@ class KerasRuntime(Runtime):
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         return np.asarray(self.model.scorer.sentence_weights(vectors, np.ones(len(vectors), bool)))
 
-    def utterance_weights(self, contexts: Side) -> list[np.ndarray]:
-        return self.inference.utterance_weights(contexts)
-
     def scoring(self, personas: Side) -> Scoring:
         encoded = self.inference.encode(personas)
         return lambda contexts, candidates: self.inference.score(contexts, encoded, candidates)

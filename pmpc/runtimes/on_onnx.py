@@ -28,6 +28,7 @@ class OnnxRuntime(Runtime):
     def __init__(self, name: str, batch_size: int = 128) -> None:
         self._name, self._pieces_a_batch = name, batch_size * _PIECES_A_PAIR
         folder, reading, described = open_export(name)
+        self._folder = folder
         self.recipe, self.calibration = Recipe(**described["recipe"]), described["calibration"]
         self.fingerprint, self.method = described["fingerprint"], described["method"]
         self.dimension = described["dimension"]
@@ -56,16 +57,15 @@ class OnnxRuntime(Runtime):
     def keys(self, ids: np.ndarray) -> np.ndarray:
         return _in_batches(self._keys, self.encode(ids))
 
+    def stranger_keys(self) -> np.ndarray:
+        return np.load(self._folder / "strangers.npy")
+
     def meet(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
         # Not NumPy, whose threads would go on spinning, and take cores from what comes next.
         return self._meet(keys, queries)
 
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         return self._weights(vectors)
-
-    def utterance_weights(self, contexts: Side) -> list[np.ndarray]:
-        weights = self.weights(self.queries(contexts.sentences))
-        return [weights[row[row > 0]] for row in contexts.rows]
 
     def scoring(self, personas: Side) -> Scoring:
         keys = self.keys(personas.sentences)

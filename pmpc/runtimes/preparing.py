@@ -6,10 +6,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 
 from pmpc.data.pieces import PieceTokenizer, Reading
 from pmpc.exporting import graphs
+from pmpc.files import replacing
 from pmpc.pretrained.presets import load_entailment
 from pmpc.ready_made.heads import load_ready_made
 from pmpc.recipes import ENTAILMENT_PRESET
@@ -25,6 +27,8 @@ def matcher(name: str, folder: Path) -> tuple[Reading, dict[str, Any]]:
     _save(graphs.encoder_graph(runtime.model, reading, int8=True), folder / "encoder.onnx")
     for part, graph in graphs.scorer_graphs(runtime.model).items():
         _save(graph, folder / f"{part}.onnx")
+    with replacing(folder / "strangers.npy") as draft:
+        np.save(draft, runtime.stranger_keys())
     fields = "calibration", "dimension", "fingerprint", "method"
     described = {field: getattr(runtime, field) for field in fields}
     return reading, described | {"recipe": dataclasses.asdict(runtime.recipe)}

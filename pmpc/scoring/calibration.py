@@ -1,7 +1,8 @@
 """Turns a ranking model's scores into probabilities.
 
 A score s becomes r = exp(slope · s + offset): how many times likelier the conversation is if this
-persona spoke than if a stranger did. The slope and the offset follow the conversation's size.
+persona spoke than if a stranger did. The slope and the offset follow the conversation's size. For a
+head, the offset also falls by how well some `strangers` match the conversation.
 """
 
 import numpy as np
@@ -14,9 +15,16 @@ _LEAST_WEIGHT = 0.02
 _RETICENT = 0.06
 
 
-def log_ratios(calibration: Calibration, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def needs_strangers(calibration: Calibration) -> bool:
+    return len(calibration) > 2
+
+
+def log_ratios(
+    calibration: Calibration, scores: np.ndarray, weights: np.ndarray, stranger_level: float = 0
+) -> np.ndarray:
     """log r. `weights` is what the aggregation knows of each of the context's utterances."""
-    slope, offset = np.array(calibration) @ size_features(weights)
+    slope, offset, *by_strangers = np.array(calibration) @ size_features(weights)
+    offset += sum(by_strangers) * levelled(np.array(stranger_level), weights)
     if slope <= 0:  # On valid the scores told nothing, so the odds stay even.
         slope, offset = 0, 0
     fitted = slope * levelled(scores, weights) + offset

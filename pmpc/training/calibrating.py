@@ -1,6 +1,7 @@
 """Fits a trained model's calibration on valid, with contexts of every size."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pmpc.recipes import Calibration
 from pmpc.scoring.calibration import levelled, posterior, size_features
 from pmpc.scoring.encoding import Encoded
 from pmpc.scoring.evaluation import prepare_for_device
+from pmpc.scoring.strangers import stranger_level, strangers
 from pmpc.training.head_batches import with_small_talk
 
 _MOST_CONTEXTS = 2000
@@ -20,18 +22,27 @@ _LONGEST = 500
 _RIDGE = 1.0  # Holds the settings to modest values where valid has few examples.
 _MOST_STEPS = 50
 
-_Trial = tuple[np.ndarray, np.ndarray]  # Scores, the true persona's first; utterances' weights.
+
+class _Trial(NamedTuple):
+    scores: np.ndarray  # The true persona's first.
+    weights: np.ndarray  # Of the utterances.
+    stranger_level: float | None = None
 
 
 def calibrate(pipeline: Pipeline, valid: Split, batch_size: int = 128) -> Calibration:
     trials = list(_trials(pipeline, valid.first(_MOST_CONTEXTS), batch_size))
-    scores = np.array([levelled(*trial) for trial in trials])
-    sizes = np.array([size_features(weights) for _, weights in trials])
-    centre, spread = scores.mean(), scores.std() or 1.0
-    standard = np.stack([(scores - centre) / spread, np.ones_like(scores)], axis=-1)
+    scores = np.array([levelled(trial.scores, trial.weights) for trial in trials])
+    sizes = np.array([size_features(trial.weights) for trial in trials])
+    inputs = [scores]
+    if trials[0].stranger_level is not None:
+        levels = [levelled(np.array([trial.stranger_level]), trial.weights) for trial in trials]
+        inputs.append(np.broadcast_to(levels, scores.shape))
+    centres, spread = np.mean(inputs, axis=(1, 2)), scores.std() or 1.0
+    standard = np.dstack([np.ones_like(scores), (np.dstack(inputs) - centres) / spread])
     features = (standard[..., None] * sizes[:, None, None]).reshape(*scores.shape, -1)
-    slopes, offsets = _fit(features).reshape(2, -1)
-    return [(slopes / spread).tolist(), (offsets - slopes * centre / spread).tolist()]
+    fitted = _fit(features).reshape(1 + len(inputs), -1)
+    slopes = fitted[1:] / spread
+    return np.insert(slopes, 1, fitted[0] - centres @ slopes, axis=0).tolist()
 
 
 def _trials(pipeline: Pipeline, valid: Split, batch_size: int) -> Iterator[_Trial]:
@@ -39,14 +50,19 @@ def _trials(pipeline: Pipeline, valid: Split, batch_size: int) -> Iterator[_Tria
     contexts, personas = pipeline.tokenizer.sides(valid)
     if not (pipeline.model.indexable and pipeline.recipe.has_grid):  # These read only so much.
         scores = inference.score(contexts, personas, valid.candidates[min(valid.candidates)])
-        yield from zip(scores, inference.utterance_weights(contexts), strict=True)
+        yield from map(_Trial, scores, inference.utterance_weights(contexts))
         return
     table, talk = with_small_talk(contexts, pipeline.tokenizer, inference)
     candidates, profiles = valid.candidates[max(valid.candidates)], inference.encode(personas)
+    others = pipeline.recipe.head_units and inference.encode(strangers(pipeline.tokenizer))
     for examples, rows in _resized([row[row > 0] for row in contexts.rows], talk, valid):
         resized = Encoded(contexts._replace(rows=pad(rows)), table)
         scores = inference.score(resized, profiles, candidates[examples])
-        yield from zip(scores, inference.utterance_weights(resized), strict=True)
+        levels = [None] * len(scores)
+        if others:
+            everyone = np.tile(np.arange(len(others.side.rows)), (len(scores), 1))
+            levels = stranger_level(inference.score(resized, others, everyone)).tolist()
+        yield from map(_Trial, scores, inference.utterance_weights(resized), levels)
 
 
 def _resized(

@@ -24,8 +24,9 @@ def test_models_of_format_1_open_and_score_as_they_did(name):
     np.testing.assert_allclose(found, SCORES[name], rtol=1e-4, atol=1e-4)
 
 
-def test_a_model_of_format_2_opens_with_its_scores_and_probabilities():
-    folder = ROOT / "tests/fixtures/model-v2"
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_model_of_each_later_format_opens_with_its_scores_and_probabilities(version):
+    folder = ROOT / f"tests/fixtures/model-v{version}"
     expected, matcher = (
         json.loads((folder / "expected.json").read_text()),
         pmpc.Matcher.load(folder),
@@ -42,7 +43,7 @@ def test_a_model_of_format_2_opens_with_its_scores_and_probabilities():
         ("model.keras", lambda content: content[: len(content) // 2], "model.keras is damaged"),
         ("model.keras", lambda x: x[:-3000] + bytes(2000) + x[-1000:], "model.keras is damaged"),
         ("model.json", lambda content: content[:50], "model.json is not valid JSON"),
-        ("model.json", lambda content: b'{"format_version": 3}', "format version 3"),
+        ("model.json", lambda content: b'{"format_version": 4}', "format version 4"),
     ],
 )
 def test_damaged_and_newer_models_are_named(tmp_path, name, damage, message):
