@@ -55,8 +55,6 @@ def act(values: Values) -> None:
             f"--output_dir={scratch}/a",
         )
         row("`pmpc-detect`, with that model", "pmpc-detect", f"--model={scratch}/a")
-        row("`pmpc-detect`, with `small`", "pmpc-detect")
-        row("The same, `--noverify`", "pmpc-detect", "--noverify")
         row("`crag`", "crag")
         for name, data in (("official size", official), ("ten times that", tenfold)):
             megabytes = (data / "train_both_revised.txt").stat().st_size / 1e6

@@ -100,16 +100,19 @@ def encoding(inputs: Inputs) -> None:
     matcher = pmpc.Matcher.pretrained()
     matcher.vectors(["warming up"])
     print_header("Encoding, s", "pmpc", "Bare int8", "Ratio", "sentence-transformers", "Ratio")
-    for count in (8, 10_000):
-        said = inputs.utterances(count)
-        file, cells = inputs.write("said.txt", said), []
-        ours = seconds(
-            lambda said=said: matcher.vectors(list(map(matcher.tokenizer.prepare, said)))
-        )
-        for peer in (inputs.bare, inputs.theirs):
-            theirs = float(subprocess.check_output([*peer, file], env=USERS_ENVIRONMENT))
-            cells += [figure(theirs), f"{ours / theirs:.2f}"]
-        print_row(f"{count:,} sentences", figure(ours), *cells)
+
+    def ours(said: list[str]) -> float:
+        return seconds(lambda: matcher.vectors(list(map(matcher.tokenizer.prepare, said))))
+
+    def theirs(peer: Sequence[str], said: list[str]) -> float:
+        command = [*peer, inputs.write("said.txt", said)]
+        return float(subprocess.check_output(command, env=USERS_ENVIRONMENT))
+
+    for said in map(inputs.utterances, (8, 10_000)):
+        # These two are close, and a shared machine's speed drifts, so they take turns.
+        mine, bare = np.median([(ours(said), theirs(inputs.bare, said)) for _ in range(3)], axis=0)
+        cells = [(figure(x), f"{mine / x:.2f}") for x in (bare, theirs(inputs.theirs, said))]
+        print_row(f"{len(said):,} sentences", figure(mine), *itertools.chain(*cells))
 
 
 def features(inputs: Inputs) -> None:
