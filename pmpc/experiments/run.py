@@ -108,11 +108,12 @@ class Run:
         """Evaluates the folder's best model, and writes its results there or into `target`."""
         settings = run_folder.read_settings(self.folder)
         splits = self.corpus.evaluation_splits
-        self._name_device()
+        load_tensorflow()
         from pmpc.saving import load_pipeline
         from pmpc.scoring.evaluation import Evaluator, prepare_for_device
 
         model, tokenizer, recipe, _ = pipeline = load_pipeline(self.folder)
+        self._name_device()
         inference = prepare_for_device(model, self.eval_batch_size)
         sizes = {"valid": self._valid_sizes(recipe), "test": self.corpus.sizes}
         slow = recipe.family.scores_pairs

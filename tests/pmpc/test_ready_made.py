@@ -93,6 +93,10 @@ def test_saved_indexes_open_with_the_model_that_made_them(name, tmp_path):
     pmpc.PersonaIndex.load(FIXTURES / f"pretrained-indexes/{name}.index").save(tmp_path / "again")
     hits = pmpc.PersonaIndex.load(tmp_path / "again").search(expected["context"], verify=False)
     assert [[hit.position, hit.id, list(hit.persona)] for hit in hits] == expected["hits"]
+    if name == "small-v2":  # Its scores are of float32, and the default is int8.
+        np.testing.assert_allclose([hit.score for hit in hits], expected["scores"], atol=0.4)
+        index = pmpc.PersonaIndex.load(tmp_path / "again", pmpc.Matcher.pretrained(runtime="keras"))
+        hits = index.search(expected["context"], verify=False)
     np.testing.assert_allclose([hit.score for hit in hits], expected["scores"], atol=1e-3)
 
 
