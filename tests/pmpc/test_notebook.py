@@ -31,7 +31,7 @@ def shell(tmp_path, monkeypatch):
 def run(shell, cells, **settings):
     """Each cell's output, with these settings in place of the form's."""
     shell.run_cell(CELLS["settings"]).raise_error()
-    shell.push(settings)
+    shell.push(settings | {"Path": Path})  # The install cell imports it, and is often left out.
     outputs = {}
     for name in cells:
         with capture_output() as outputs[name]:
