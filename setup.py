@@ -30,9 +30,9 @@ setup(
         "filelock>=3.12",
         "ftfy>=6.3",
         "huggingface_hub>=2",
-        # Keras 3.16 drops a function that keras-hub 0.32 imports.
-        "keras>=3.15,<3.16",
-        "keras-nlp>=0.32,<0.33",
+        # Each keras-hub imports private parts of Keras, so the two move together.
+        "keras>=3.16,<3.17",
+        "keras-nlp>=0.34.1,<0.35",
         "matplotlib>=3.8",
         "numpy>=2.1,<2.6",  # TensorFlow 2.22 fails at import with 2.6.
         "onnx>=1.24",

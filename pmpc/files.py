@@ -102,9 +102,13 @@ def _keep_access(old: Path, new: Path) -> None:
 
 def publish(draft: Path, path: Path) -> None:
     """Gives a finished file its name, in one step."""
-    with draft.open("rb") as file:
-        os.fsync(file.fileno())  # Or a power cut could leave the name without the content.
+    flush_to_disk(draft)  # Or a power cut could leave the name without the content.
     draft.replace(path)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from pmpc.data.parts import slices
 from pmpc.data.pieces import PieceTokenizer, Reading, vocabulary
 from pmpc.data.text import MAX_SENTENCES
 from pmpc.detection.explaining import explain_each
@@ -119,7 +120,7 @@ class Matcher(TextScorer):
             raise UserError(f"Expected the profiles to be a list of sentences: {profiles!r:.60}.")
         texts = list(filter(self.tokenizer.prepare, profiles))
         size = MAX_SENTENCES["persona"]
-        return self.index([texts[n : n + size] for n in range(0, len(texts), size)]).facts(context)
+        return self.index([texts[part] for part in slices(len(texts), size)]).facts(context)
 
     def index(self, personas: Texts, ids: Sequence[str | None] | None = None) -> "PersonaIndex":
         """Encodes the personas once, for any number of searches."""

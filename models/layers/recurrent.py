@@ -23,6 +23,9 @@ def make_bilstm(inputs: int, units: int, name: str) -> keras.layers.Bidirectiona
     # While a model loads, Keras knows the layers that it copies by their id(). If this one were
     # freed, the next could get its id, and with it this one's backward half.
     bilstm._keeps_alive = lambda: lstm
+    # Keras 3.16 obeys the mask, yet marks its recurrent layers as losing it and warns of that.
+    for layer in (bilstm, bilstm.forward_layer, bilstm.backward_layer):
+        layer.supports_masking = True
     bilstm.build((None, None, inputs))
     return bilstm
 

@@ -164,7 +164,8 @@ def _prepare(values: Values, paths: dict[str, Path], personas: list[Persona]) ->
     from pmpc.detection.judge import start_loading_judge
 
     ready_made = not ("model" in paths or values.aggregation)
-    if ready_made and values.preset in (None, "small", "base") and values.verify:
+    checks = ready_made and values.preset in (None, "small", "base") and values.verify
+    if checks and "conversation" in paths:
         start_loading_judge()
     from pmpc.detection.ranking import rank
 

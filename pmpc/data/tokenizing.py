@@ -174,12 +174,6 @@ def limits_of(recipe: Recipe) -> dict[str, Limits]:
     }
 
 
-def size_groups(sizes: np.ndarray, small: int) -> list[np.ndarray]:
-    """Positions, in groups: the sizes up to `small`, those up to four times that, and so on."""
-    classes = np.searchsorted(small * 4 ** np.arange(12), sizes)
-    return [np.flatnonzero(classes == number) for number in np.unique(classes)]
-
-
 def pad(rows: Sequence[Sequence[int]]) -> np.ndarray:
     """Ragged rows -> one int32 array, with zeros on the right."""
     lengths = np.fromiter(map(len, rows), int, len(rows))

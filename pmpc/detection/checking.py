@@ -48,25 +48,27 @@ class Checked:
         self._search, score = search, search.roster.scores
         self._statements = list(map(functools.cache(clauses.statement), said))
         own, told = zip(*self._statements, strict=True)
-        self.queries, self._own, self._told = np.split(matcher.vectors([*said, *own, *told]), 3)
-        self._weights = matcher.runtime.weights(self.queries)
+        self._vectors = matcher.vectors([*said, *own, *told])
+        self.queries, own_queries, told_queries = np.split(self._vectors, 3)
+        self.weights = matcher.runtime.weights(self.queries)
         self._says_no = [np.array(list(map(clauses.says_no, texts))) for texts in (told, own)]
         self._verdicts: dict[tuple[str, str], np.ndarray] = {}
 
-        self.scores = score(self._own, self._weights)
+        self.scores = score(own_queries, self.weights)
         size = max(min(_MOST_CELLS // (5 * len(said)), _SHORTLIST), _LEAST_SHORTLIST)
         shortlist = best(self.scores, size)
         if len(self.scores) > size and own != told:
-            shortlist = np.union1d(shortlist, best(score(self._told, self._weights), size))
+            shortlist = np.union1d(shortlist, best(score(told_queries, self.weights), size))
         matches, self._distrusted = self._match(shortlist), np.zeros(len(said), bool)
-        while len(self._verdicts) < MOST_PAIRS and (pairs := self._next_pairs(matches)):
-            self._verdicts.update(zip(pairs, load_judge().classify(pairs), strict=True))
+        grids = self._check(matches)
         # An utterance that denied one profile may be denying others that there was no time for.
         if len(self.scores) > len(shortlist) or len(self._verdicts) == MOST_PAIRS:
-            self._distrusted = self._assess(matches)[0].denied.any(axis=(0, 1))
-        if self._distrusted.any() and len(self.scores) > len(shortlist):
-            self.scores = score(self._own * ~self._distrusted[:, None], self._weights)
-        self.scores[shortlist] = self._assess(matches)[0].totals(matcher)
+            self._distrusted = grids.denied.any(axis=(0, 1))
+        if self._distrusted.any():
+            grids = self._assess(matches)[0]
+            if len(self.scores) > len(shortlist):
+                self.scores = score(own_queries * ~self._distrusted[:, None], self.weights)
+        self.scores[shortlist] = grids.totals(matcher)
 
     def grids(self, positions: np.ndarray) -> Grids:
         return self._assess(self._match(positions))[0]
@@ -74,21 +76,31 @@ class Checked:
     def _match(self, positions: np.ndarray) -> _Matches:
         store, read = self._search.store, self._matcher.tokenizer.read
         rows, real = store.slots(positions)
-        keys = store.vectors[rows] * real[..., None]
+        products = self._search.roster.grids(self._vectors, rows) * real[..., None]
+        whole, own, told = np.split(products, 3, axis=2)
         texts: list[Sequence[str]] = [
             read(store.persona(n).profiles, "persona")[1] for n in positions
         ]
         of_others, says_no = np.zeros((2, *real.shape, 1), bool)
         of_others[real] = [[clauses.names_someone(profile)] for text in texts for profile in text]
         says_no[real] = [[clauses.says_no(profile)] for text in texts for profile in text]
-        cells = np.where(of_others, keys @ self._told.T, keys @ self._own.T)
+        cells = np.where(of_others, told, own)
         opposed = says_no != np.where(of_others, *self._says_no)
         weights = self._search.roster.weights[rows] * real
-        return _Matches(texts, weights, cells, keys @ self.queries.T, opposed)
+        return _Matches(texts, weights, cells, whole, opposed)
 
-    def _next_pairs(self, matches: _Matches) -> list[tuple[str, str]]:
+    def _check(self, matches: _Matches) -> Grids:
+        """Asks for verdicts, until the best hits need no more or the allowance is spent."""
+        while True:
+            grids, unchecked = self._assess(matches)
+            if not (pairs := self._next_pairs(matches, grids, unchecked)):
+                return grids
+            self._verdicts.update(zip(pairs, load_judge().classify(pairs), strict=True))
+
+    def _next_pairs(
+        self, matches: _Matches, grids: Grids, unchecked: np.ndarray
+    ) -> list[tuple[str, str]]:
         """Of the best hits as things stand, the strongest matches that count and are unchecked."""
-        grids, unchecked = self._assess(matches)
         leaders = best(grids.totals(self._matcher), _HITS_A_ROUND)
         cells = grids.cells[leaders]
         counts = (cells == cells.max(1, keepdims=True)) | (cells == cells.max(2, keepdims=True))
@@ -125,7 +137,7 @@ class Checked:
         trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~against
         hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
         shown = np.where(denied, -_PENALTY * cells, hinted).astype("float32")
-        return Grids(shown, weights, self._weights[None], denied), unchecked
+        return Grids(shown, weights, self.weights[None], denied), unchecked
 
 
 def _hints(trusted: np.ndarray, floor: float) -> np.ndarray:

@@ -49,10 +49,9 @@ def explain_each(matcher: TextScorer, context: Sequence[str], personas: Texts) -
             queries = matcher.query_vectors(context)
         keys = runtime.keys(sides[1].sentences)
         weights = runtime.weights(keys)[rows] * (rows > 0), runtime.weights(queries)[None]
-        return explain_grids(
-            matcher, utterances, personas, Grids((keys @ queries.T)[rows], *weights)
-        )
-    grids = Grids(runtime.grids(*sides), rows > 0, sides[0].rows > 0)
+        grids = Grids(runtime.meet(keys, queries)[rows], *weights)
+    else:
+        grids = Grids(runtime.grids(*sides), rows > 0, sides[0].rows > 0)
     return explain_grids(matcher, utterances, personas, grids)
 
 

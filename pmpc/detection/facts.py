@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pmpc.data.parts import slices
 from pmpc.detection import clauses
 from pmpc.detection.judge import load_judge
 from pmpc.detection.text_scorer import TextScorer
@@ -15,7 +16,7 @@ from pmpc.errors import UserError
 MOST_PAIRS = 500  # That the entailment model sees.
 _SENTENCES_A_PROFILE = 3
 _LEAST_CELL, _WEAK_CELLS_A_CLAUSE = 0.3, 5  # Under the floor of a match, only a few are checked.
-_CELLS_A_BLOCK = 1 << 22
+_CELLS_A_BLOCK, _MOST_SENTENCES_A_BLOCK = 1 << 22, 4096
 _SURE = 0.75
 
 
@@ -46,7 +47,7 @@ def find_facts(
         for position, (own, told) in enumerate(statements)
         for text in (own, told, *clauses.parts(told))
     }
-    cells, rows, columns = _closest(matcher.vectors(list(owners)), keys, matcher.match_floor)
+    cells, rows, columns = _closest(matcher, matcher.vectors(list(owners)), keys)
     if len(cells) > MOST_PAIRS:
         matcher.warn(f"checked only the best {MOST_PAIRS:,} of {len(cells):,} possible facts")
 
@@ -77,20 +78,23 @@ def _to_replace(earlier: Fact, later: Fact) -> float:
     return min(earlier.probability, 1 if later.verdict == earlier.verdict else _SURE)
 
 
-def _closest(queries: np.ndarray, keys: Vectors, floor: float) -> tuple[np.ndarray, ...]:
+def _closest(matcher: TextScorer, queries: np.ndarray, keys: Vectors) -> tuple[np.ndarray, ...]:
     """The cells worth checking, with their rows and columns. Every column's best comes first."""
-    found, size = [], max(_CELLS_A_BLOCK // len(queries), 1)
-    for start in range(0, len(keys), size):
-        table = keys[start : start + size] @ queries.T
+
+    def strongest(part: slice) -> tuple[np.ndarray, ...]:
+        table = matcher.runtime.meet(keys[part], queries)
         least = np.array(_LEAST_CELL)
         if len(queries) > _SENTENCES_A_PROFILE:
             kept = np.partition(table, -_SENTENCES_A_PROFILE)[:, -_SENTENCES_A_PROFILE, None]
             least = np.maximum(least, kept)
         rows, columns = np.nonzero(table >= least)
-        found.append((table[rows, columns], start + rows, columns))
+        return table[rows, columns], part.start + rows, columns
+
+    parts = slices(len(keys), min(max(_CELLS_A_BLOCK // len(queries), 1), _MOST_SENTENCES_A_BLOCK))
+    found = matcher.runtime.map(strongest, parts)
     cells, rows, columns = map(np.concatenate, zip(*found, strict=True))
     by_column = np.lexsort((-cells, columns))
     ranks = np.arange(len(cells)) - np.searchsorted(columns[by_column], columns[by_column])
-    worthy = (cells[by_column] > floor) | (ranks < _WEAK_CELLS_A_CLAUSE)
+    worthy = (cells[by_column] > matcher.match_floor) | (ranks < _WEAK_CELLS_A_CLAUSE)
     order = by_column[worthy][np.lexsort((-cells[by_column][worthy], ranks[worthy]))]
     return cells[order], rows[order], columns[order]

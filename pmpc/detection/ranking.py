@@ -37,7 +37,7 @@ def find_hits(
     probabilities = None
     if matcher.calibration:
         found.scores[positions] = [explanation.score for explanation in explanations]
-        ratios = matcher.log_ratios(found.scores, found.queries)
+        ratios = matcher.log_ratios(found.scores, found.queries, found.weights)
         probabilities = posterior(ratios + (_LOST_IN_CHECKING if checks else 0))
     return make_hits(list(personas), list(personas.values()), explanations, probabilities)
 

@@ -21,10 +21,10 @@ class Unchecked:
 
     def __init__(self, search: Search, said: Sequence[str]) -> None:
         self._search, self.queries = search, search.matcher.vectors(said)
-        self._weights = search.matcher.runtime.weights(self.queries)
-        self.scores = search.roster.scores(self.queries, self._weights)
+        self.weights = search.matcher.runtime.weights(self.queries)
+        self.scores = search.roster.scores(self.queries, self.weights)
 
     def grids(self, positions: np.ndarray) -> Grids:
         (rows, real), roster = self._search.store.slots(positions), self._search.roster
         cells = roster.grids(self.queries, rows)
-        return Grids(cells, roster.weights[rows] * real, self._weights[None])
+        return Grids(cells, roster.weights[rows] * real, self.weights[None])

@@ -9,11 +9,12 @@ import numpy as np
 
 from pmpc.data.examples import Text
 from pmpc.data.language import NotEnglishError
-from pmpc.data.tokenizing import Side, size_groups
+from pmpc.data.parts import size_groups, slices
+from pmpc.data.tokenizing import Side
 from pmpc.runtimes.base import Runtime
 from pmpc.runtimes.roster import Roster
 from pmpc.scoring.calibration import log_ratios, needs_strangers
-from pmpc.scoring.strangers import stranger_level, strangers
+from pmpc.scoring.strangers import stranger_level
 
 Texts = Sequence[Sequence[str]]
 
@@ -69,33 +70,34 @@ class TextScorer:
         if self.calibration is None:
             return logits
         found = []
-        for start in range(0, len(contexts), _CONTEXTS_A_BATCH):
+        for part in slices(len(contexts), _CONTEXTS_A_BATCH):
             with self.cuts_already_reported():
-                side = self.tokenize("context", contexts[start : start + _CONTEXTS_A_BATCH])
-            pairs = zip(logits[start:], side.rows, strict=False)
+                side = self.tokenize("context", contexts[part])
+            queries, weights = (
+                np.zeros((len(side.sentences), 0)),
+                np.ones(len(side.sentences), bool),
+            )
             if self.indexable:
                 queries = self.runtime.queries(side.sentences)
-                found += [self.log_ratios(logit, queries[row[row > 0]]) for logit, row in pairs]
-            else:
-                found += [
-                    log_ratios(self.calibration, x, np.ones((row > 0).sum(), bool))
-                    for x, row in pairs
-                ]
+                weights = self.runtime.weights(queries)
+            for logit, slots in zip(logits[part], side.rows, strict=True):
+                rows = slots[slots > 0]
+                found.append(self.log_ratios(logit, queries[rows], weights[rows]))
         return np.array(found)
 
-    def log_ratios(self, scores: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        """Of the context that has these `query_vectors`."""
+    def log_ratios(
+        self, scores: np.ndarray, queries: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Of the context that has these `query_vectors`, and their weights."""
         assert self.calibration
-        weights, level = self.runtime.weights(queries), 0.0
+        level = 0.0
         if needs_strangers(self.calibration):
             level = float(stranger_level(self._strangers.scores(queries, weights)))
         return log_ratios(self.calibration, scores, weights, level)
 
     @functools.cached_property
     def _strangers(self) -> Roster:
-        rows = strangers(self.tokenizer).rows
-        starts = np.arange(len(rows) + 1) * rows.shape[1]
-        return Roster(self.runtime, self.runtime.stranger_keys(), rows.ravel(), starts)
+        return Roster.of(self.runtime, *self.runtime.strangers())
 
     def cuts_already_reported(self) -> warnings.catch_warnings:
         return warnings.catch_warnings(action="ignore", category=self.cut_warning)

@@ -7,6 +7,7 @@ from typing import IO
 
 import numpy as np
 
+from pmpc.data.parts import slices
 from pmpc.files import cache_dir
 
 _BYTES_A_PART = 1 << 26
@@ -69,8 +70,8 @@ def in_parts(array: np.ndarray | Vectors) -> Iterator[np.ndarray]:
         yield from in_parts(array.added)
         return
     size = max(_BYTES_A_PART // max(array[:1].nbytes, 1), 1)
-    for start in range(0, len(array), size):
-        yield array[start : start + size]
+    for part in slices(len(array), size):
+        yield array[part]
         if isinstance(array.base, mmap.mmap):
             array.base.madvise(mmap.MADV_DONTNEED)  # Or a pass would hold all of it in memory.
 

@@ -55,8 +55,10 @@ class Runtime(ABC):
     def map[Item](self, function: Callable[[Item], Any], items: Sequence[Item]) -> Iterable[Any]:
         """`map`, on as many threads as suit this runtime."""
 
-    def stranger_keys(self) -> np.ndarray:
-        return self.keys(strangers(self.tokenizer).sentences)
+    def strangers(self) -> tuple[np.ndarray, np.ndarray]:
+        """The keys of the made-up personas' profiles, and each persona's rows of them."""
+        side = strangers(self.tokenizer)
+        return self.keys(side.sentences), side.rows
 
     def grids(self, context: Side, personas: Side) -> np.ndarray:
         """(personas, profiles, utterances) cells. Only a model that can't be indexed needs it."""

@@ -15,7 +15,7 @@ import filelock
 
 from pmpc.data.pieces import Reading
 from pmpc.errors import UserError
-from pmpc.files import cache_dir, read_json, write_json, write_text
+from pmpc.files import cache_dir, flush_to_disk, read_json, write_json, write_text
 from pmpc.process import load_tensorflow, prepare_process
 from pmpc.version import __version__
 
@@ -89,6 +89,8 @@ def _export(name: str, folder: Path) -> None:
         reading, described = prepare(name, folder)
         described["reading"] = reading._asdict()
         write_text(folder / _TOKENIZER, described["reading"].pop("definition"))
+        for path in folder.iterdir():
+            flush_to_disk(path)
         sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
         write_json(folder / _MANIFEST, described | {"sizes": sizes})  # Last, as it marks it whole.
 

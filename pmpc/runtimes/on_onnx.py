@@ -57,8 +57,9 @@ class OnnxRuntime(Runtime):
     def keys(self, ids: np.ndarray) -> np.ndarray:
         return _in_batches(self._keys, self.encode(ids))
 
-    def stranger_keys(self) -> np.ndarray:
-        return np.load(self._folder / "strangers.npy")
+    def strangers(self) -> tuple[np.ndarray, np.ndarray]:
+        with np.load(self._folder / "strangers.npz") as saved:
+            return saved["keys"], saved["rows"]
 
     def meet(self, keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
         # Not NumPy, whose threads would go on spinning, and take cores from what comes next.
@@ -70,18 +71,12 @@ class OnnxRuntime(Runtime):
     def scoring(self, personas: Side) -> Scoring:
         keys = self.keys(personas.sentences)
 
-        def roster(positions: np.ndarray) -> Roster:
-            slots = personas.rows[positions]
-            used, rows = np.unique(slots[slots > 0], return_inverse=True)
-            starts = np.append(0, np.count_nonzero(slots, axis=1).cumsum())
-            return Roster(self, keys[used], rows, starts)
-
         def score(contexts: Side, candidates: np.ndarray) -> np.ndarray:
             queries = self.queries(contexts.sentences)
             weights, scores = self.weights(queries), np.empty(candidates.shape, "float32")
             for n, slots in enumerate(contexts.rows):
                 if not (n and np.array_equal(candidates[n], candidates[n - 1])):
-                    chosen = roster(candidates[n])
+                    chosen = Roster.of(self, keys, personas.rows[candidates[n]])
                 rows = slots[slots > 0]
                 scores[n] = chosen.scores(queries[rows], weights[rows])
             return scores

@@ -1,7 +1,6 @@
 """Exports a model into a folder of the cache. It returns all else that its runtime needs."""
 
 import dataclasses
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ import onnx
 
 from pmpc.data.pieces import PieceTokenizer, Reading
 from pmpc.exporting import graphs
-from pmpc.files import replacing
 from pmpc.pretrained.presets import load_entailment
 from pmpc.ready_made.heads import load_ready_made
 from pmpc.recipes import ENTAILMENT_PRESET
@@ -27,8 +25,8 @@ def matcher(name: str, folder: Path) -> tuple[Reading, dict[str, Any]]:
     _save(graphs.encoder_graph(runtime.model, reading, int8=True), folder / "encoder.onnx")
     for part, graph in graphs.scorer_graphs(runtime.model).items():
         _save(graph, folder / f"{part}.onnx")
-    with replacing(folder / "strangers.npy") as draft:
-        np.save(draft, runtime.stranger_keys())
+    keys, rows = runtime.strangers()
+    np.savez(folder / "strangers.npz", keys=keys, rows=rows)
     fields = "calibration", "dimension", "fingerprint", "method"
     described = {field: getattr(runtime, field) for field in fields}
     return reading, described | {"recipe": dataclasses.asdict(runtime.recipe)}
@@ -46,7 +44,5 @@ def _save(graph: onnx.ModelProto, path: Path) -> None:
     onnx.save(
         graph, path, save_as_external_data=True, location=weights, size_threshold=_LARGE_BYTES
     )
-    for written in path.parent.glob(f"{path.stem}.*"):
+    for written in path.parent.glob(weights):
         shutil.copymode(path, written)  # onnx makes the weights private, and caches get shared.
-        with written.open("rb") as file:
-            os.fsync(file.fileno())

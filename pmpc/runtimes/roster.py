@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pmpc.data.parts import slices
 from pmpc.runtimes.base import Runtime
 
 _CELLS_A_BLOCK = 1 << 18  # A block of grids stays in the processor's cache.
@@ -24,15 +25,20 @@ class Roster:
 
     def __init__(self, runtime: Runtime, keys: Keys, rows: np.ndarray, starts: np.ndarray) -> None:
         self._runtime, self._keys = runtime, keys
-        self._parts = [
-            slice(n, n + _SENTENCES_A_PART) for n in range(0, len(keys), _SENTENCES_A_PART)
-        ]
+        self._parts = slices(len(keys), _SENTENCES_A_PART)
         self.weights = np.concatenate([runtime.weights(keys[part]) for part in self._parts])
         # Personas of one size go together, so that no work is spent on empty slots.
         sizes = np.diff(starts)
         groups = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes)}
         self._order = np.concatenate(list(groups.values()))
         self._rows = [rows[starts[group, None] + np.arange(size)] for size, group in groups.items()]
+
+    @classmethod
+    def of(cls, runtime: Runtime, keys: np.ndarray, slots: np.ndarray) -> "Roster":
+        """`slots` are some of a `Side`'s rows, and `keys` are of all its sentences."""
+        used, rows = np.unique(slots[slots > 0], return_inverse=True)
+        starts = np.append(0, np.count_nonzero(slots, axis=1).cumsum())
+        return cls(runtime, keys[used], rows, starts)
 
     def scores(self, queries: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """`weights` is what the aggregation is told of each utterance."""
@@ -46,7 +52,7 @@ class Roster:
         blocks = []
         for rows in self._rows:
             size = max(_CELLS_A_BLOCK // (rows.shape[1] * len(queries)), 1)
-            blocks += np.split(rows, range(size, len(rows), size))
+            blocks += [rows[part] for part in slices(len(rows), size)]
         worth_threads = sum(rows.size for rows in self._rows) * len(queries) > _CELLS_A_BLOCK
         found = (self._runtime.map if worth_threads else map)(score_block, blocks)
         scores = np.empty(len(self._order), "float32")

@@ -1,11 +1,12 @@
 """Scores many pairs at once, sharing as much work among them as the kind of scorer allows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pmpc.backend import compile_inference, overlapped
-from pmpc.data.tokenizing import Side, size_groups
+from pmpc.data.parts import size_groups, slices
+from pmpc.data.tokenizing import Side
 from pmpc.models.base import GridScorer, MatchingModel, Sentences, VectorScorer
 from pmpc.models.bert import IdentityEncoder
 from pmpc.models.layers.grouping import distinct_rows, group_count, trim
@@ -43,7 +44,7 @@ class Inference:
         """
         encoded = self.encode(personas)
         scores = np.empty(candidates.shape, "float32")
-        for chunk in _slices(len(candidates), self._contexts_held(encoded)):
+        for chunk in slices(len(candidates), self._contexts_held(encoded)):
             scores[chunk] = self._score(
                 self.encode(contexts.only(chunk)), encoded, candidates[chunk]
             )
@@ -109,7 +110,7 @@ class Inference:
             return self._score_batch(*texts, plan).ravel()[: len(pairs[part])]
 
         scores = np.empty(len(pairs), "float32")
-        scores[order] = np.hstack(list(overlapped(score_batch, _slices(len(pairs), size))))
+        scores[order] = np.hstack(list(overlapped(score_batch, slices(len(pairs), size))))
         return scores[inverse].reshape(lengths.shape)
 
 
@@ -136,7 +137,7 @@ class GridInference(Inference):
 
     def _score(self, contexts: Encoded, personas: Encoded, candidates: np.ndarray) -> np.ndarray:
         scores = np.empty(candidates.shape, "float32")
-        for columns in _slices(candidates.shape[1], 128):
+        for columns in slices(candidates.shape[1], 128):
             chosen = candidates[:, columns]
             scores[:, columns] = self.model.scorer.aggregation(
                 self.grids(contexts, personas, chosen),
@@ -183,7 +184,7 @@ class VectorInference(Inference):
         for group in size_groups(slots, small=8):
             cells = block_size * contexts.side.rows.shape[1] * int(slots[group].max())
             count = min(max(most_cells // cells, 1), self.batch_size * (1 if by_piece else 8))
-            column_sets += [group[part] for part in _slices(len(group), count)]
+            column_sets += [group[part] for part in slices(len(group), count)]
 
         def score_block(block: slice) -> np.ndarray:
             context, chosen = contexts.texts(block), candidates[block]
@@ -194,7 +195,7 @@ class VectorInference(Inference):
                 scores[:, columns] = found[: len(chosen)]
             return scores
 
-        blocks = _slices(len(candidates), block_size)
+        blocks = slices(len(candidates), block_size)
         return np.vstack(list(overlapped(score_block, blocks)))
 
 
@@ -202,10 +203,6 @@ def make_inference(model: MatchingModel, batch_size: int) -> Inference:
     if isinstance(model.scorer, VectorScorer):
         return VectorInference(model, batch_size)
     return (GridInference if isinstance(model.scorer, GridScorer) else Inference)(model, batch_size)
-
-
-def _slices(total: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, total, size))
 
 
 def _compact(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
