@@ -1,7 +1,8 @@
 """Whether a ready-made matcher's answers can be trusted: contrasts, probabilities and facts.
 
 Every figure comes from `search` or `facts` with their defaults, as users call them. The thresholds
-were chosen on each set's first rows, so facts and ranking are measured on its last.
+were chosen on each set's first rows, so facts are measured on its last. Ranking takes whole sets,
+since on 500 contexts chance alone moves a difference by about 0.8.
 """
 
 import csv
@@ -22,13 +23,14 @@ from pmpc.cli.command import Flag, Values, run_command
 from pmpc.cli.run_flags import DATA_FLAGS, corpus_from_flags
 from pmpc.data.distractors import draw_candidates
 from pmpc.data.examples import Split
+from pmpc.data.language import NotEnglishError
 
 PARTS = "contrasts,facts,probabilities,ranking"
 FLAGS = [
     Flag("beyond", str, "The folder of the other corpora.", "../shared/data/beyond"),
     Flag("matcher", ["small", "base"], "Which to measure.", "small"),
     Flag("parts", list, "What to measure.", PARTS),
-    Flag("contexts", int, "How many of each set's last contexts to use.", 500),
+    Flag("contexts", int, "How many of a set's last contexts to sample.", 500),
     Flag("plot", str, "Where to save the reliability plot.", "docs/images/reliability.png"),
     *DATA_FLAGS,
 ]
@@ -141,12 +143,13 @@ def calibration_error(chances: np.ndarray, outcomes: np.ndarray) -> float:
 
 
 def ranking(matcher: "pmpc.Matcher", values: Values) -> None:
-    print_header("Set", "Unchecked", "Checked")
+    print_header("Set", "Contexts", "Unchecked", "Checked", "Change")
     for name, label, split in detection_sets.rows(corpus_from_flags(values), Path(values.beyond)):
         if name == values.matcher:
-            few = detection_sets.last(split, values.contexts)
-            recalls = np.array([recall(matcher, few, size) for size in (10, 100)]).T
-            print_row(label, *(" / ".join(f"{100 * x:.1f}" for x in row) for row in recalls))
+            recalls = np.array([recall(matcher, split, size) for size in (10, 100)]).T
+            cells = [" / ".join(f"{100 * x:.1f}" for x in row) for row in recalls]
+            change = " / ".join(f"{100 * x:+.2f}" for x in recalls[1] - recalls[0])
+            print_row(label, f"{len(split.contexts):,}", *cells, change)
 
 
 def recall(matcher: "pmpc.Matcher", split: Split, size: int) -> np.ndarray:
@@ -154,8 +157,11 @@ def recall(matcher: "pmpc.Matcher", split: Split, size: int) -> np.ndarray:
     right = []
     for context, row in zip(split.contexts, split.candidates[100], strict=True):
         index = matcher.index([split.personas[n] for n in row[:size][::-1]])
-        tops = [index.search(context, k=1, verify=verify)[0] for verify in (False, True)]
-        right.append([top.position == size - 1 for top in tops])
+        try:
+            tops = [index.search(context, k=1, verify=verify)[0] for verify in (False, True)]
+            right.append([top.position == size - 1 for top in tops])
+        except NotEnglishError:  # Two synthetic chats are in Spanish.
+            right.append([False, False])
     return np.mean(right, axis=0)
 
 

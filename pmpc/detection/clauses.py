@@ -49,6 +49,7 @@ _BREAK = re.compile(
     rf"| (?=(?:and|so|since|though) (?:{_YOU}|(?:i|we|he|she|they|my|our|his|her)\b))"
     rf"|(?<!\band)(?<!\bbut)(?<!\bso) (?=i |{_HELPING} (?:you|u) )"
     rf"| (?=(?:whether|if|that|how|why) {_YOU})"
+    r"|(?:(?<=\byou know)(?<!\bdo you know)|(?<=\bthank you)) (?=(?:my|our|we) )"
 )
 _OPENING = re.compile(rf"(?:{_FILLER} )*")
 _MINE = re.compile(r"(?:i|we)\b")
@@ -74,6 +75,14 @@ _NEGATIVE = re.compile(
         allergic afraid scared scares? terrif\\w+ bore[sd]? boring dull\\w*
         gross disgust\\w+ awful worst horrible terrible sucks? torture miserable annoy\\w* overrated
     """)
+)
+# These deny nothing: an answer to the turn before, and sayings such as "I can't wait".
+_NOT_A_DENIAL = re.compile(
+    rf"^(?:{_any_of('well oh lol haha')}[ ,]*)?(?:no|not really|not much)[ ,]+(?=(?:i|we|my|but) )"
+    r"|\b(?:cannot|cant|(?:can|ca|could) not) (?:wait|resist|help|believe|stop|get enough)\b"
+    r"|\b(?:cannot|cant|not|never) (?:\w+ ){1,3}without\b|\bnever (?:get )?(?:tired|bored|sick)\b"
+    r"|\bnot (?:only|just|(?:too |that )?(?:bad|long ago))\b|\bno (?:doubt|matter|worries)\b"
+    r"|\bnothing (?:but|beats|better|like a)\b"
 )
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split(), 2)}
@@ -125,7 +134,7 @@ def names_someone(profile: str) -> bool:
 
 def says_no(sentence: str) -> bool:
     """A denial needs this of just one side, since the model sets "a dog" against "a cat" too."""
-    return bool(_NEGATIVE.search(sentence))
+    return bool(_NEGATIVE.search(_NOT_A_DENIAL.sub("", sentence)))
 
 
 def numbers_differ(said: str, profile: str) -> bool:

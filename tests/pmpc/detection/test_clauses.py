@@ -24,11 +24,32 @@ from pmpc.detection import clauses
         ("My coach runs marathons.", ""),
         ("Tell me about your garden.", ""),
         ("I swim, do you surf?", "i swim"),
+        ("So you know my favorite color is red", "my favorite color is red"),
+        ("Do you know my sister?", ""),
         ("I have a son who surfs.", "i have a son"),
     ],
 )
 def test_only_what_is_said_of_oneself_is_ones_own(said, own):
     assert clauses.statement(normalize(said)).own == own
+
+
+@pytest.mark.parametrize(
+    ("said", "says_no"),
+    [
+        ("No, I like soccer.", False),
+        ("Oh no, my hobby is chess.", False),
+        ("I can't wait to go hiking!", False),
+        ("I couldn't live without coffee.", False),
+        ("I never get tired of jazz.", False),
+        ("I bought a home not too long ago.", False),
+        ("No, I don't swim.", True),
+        ("No pets here.", True),
+        ("I can't wait to quit.", True),
+        ("I live without a car.", True),
+    ],
+)
+def test_a_reply_or_a_saying_is_no_denial(said, says_no):
+    assert clauses.says_no(normalize(said)) == says_no
 
 
 def test_a_profile_about_someone_else_meets_what_was_told_of_them():
