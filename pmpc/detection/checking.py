@@ -132,7 +132,10 @@ class Checked:
 
         against = close & opposed & (contradicted > 0.5)
         denied = against & same_subject & (contradicted > _SURE)
-        doubt = np.maximum(contradicted, _OPPOSED * (opposed & ~unchecked) * (1 - entailed))
+        # A "not" that the model passes over is often a stray, so it harms only a lone match.
+        matched = (cells > floor).any(axis=2, keepdims=True)
+        suspect = opposed & ~unchecked & (matched.sum(axis=1, keepdims=True) == matched)
+        doubt = np.maximum(contradicted, _OPPOSED * suspect * (1 - entailed))
         kept = (1 - doubt * np.interp(cells, _CLOSE, (0, 1))) * ~(unchecked & self._distrusted)
         trusted = (cells + np.interp(cells, *_BONUS) * (entailed - contradicted)) * kept * ~against
         hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
