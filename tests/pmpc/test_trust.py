@@ -58,6 +58,19 @@ def test_a_contradiction_on_another_subject_is_no_denial():
     assert hit.evidence[0].denies == ()
 
 
+def test_a_stray_not_leaves_a_match_standing_beside_another():
+    persona = ["I like the songs from Frozen.", "I am a nurse."]
+    said = ["I might sing another Frozen song, but I haven't decided yet.", "I work as a nurse."]
+    [hit] = small().index([persona]).search(said)
+    assert [entry.profile for entry in hit.evidence] == persona
+
+
+def test_a_reply_or_a_saying_denies_no_fact():
+    said = ["No, I like soccer, I am on the school team.", "I couldn't live without coffee."]
+    found = small().facts(said, ["I play football.", "I love coffee."])
+    assert [(fact.profile, fact.verdict) for fact in found] == [("I love coffee.", "stated")]
+
+
 @pytest.mark.parametrize("said", ["I am not married.", "Are you married?", "She is married."])
 def test_more_traps_than_can_be_checked_still_give_no_false_match(said, judged):
     traps = [[f"I have been married for {n} years."] for n in range(2, 200)]
