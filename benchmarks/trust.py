@@ -61,17 +61,15 @@ def facts(matcher: "pmpc.Matcher", values: Values) -> None:
         found = [(verdicts[rows] == name).mean() for name in ("stated", "denied")]
         print_row(label, f"{rows.sum():,}", *map(share, found))
 
-    chats, rng = records(values, "revealed_facts"), np.random.default_rng(0)
-    everyones = sorted({fact for chat in chats for fact in chat["persona"]})
+    chats = records(values, "revealed_facts")
     listed, total = [], 0  # Each one's probability, whether it is theirs, and from that turn.
-    for chat in chats[-values.contexts // 5 :]:
+    for chat, profiles in with_strangers_facts(chats, slice(-values.contexts // 5, None)):
         turns = [chat["context"][turn] for turn in chat["said_in"]]
         own = dict(zip(chat["persona"], turns, strict=True))
-        strangers = rng.choice([fact for fact in everyones if fact not in own], 50, replace=False)
         total += len(own)
         listed += [
             (fact.probability, fact.profile in own, fact.utterance in own.get(fact.profile, ""))
-            for fact in matcher.facts(chat["context"], [*own, *strangers.tolist()])
+            for fact in matcher.facts(chat["context"], profiles)
             if fact.verdict == "stated"
         ]
     print_header(f"{total:,} revealed facts", "Precision", "Recall", "Right turn")
@@ -79,6 +77,17 @@ def facts(matcher: "pmpc.Matcher", values: Values) -> None:
         _, true, right_turn = np.array([row for row in listed if row[0] > least]).T
         figures = true.mean(), true.sum() / total, right_turn.sum() / true.sum()
         print_row(f"Probability over {least:.0%}", *map(share, figures))
+
+
+def with_strangers_facts(
+    chats: Sequence[dict[str, Any]], which: slice
+) -> Iterator[tuple[dict[str, Any], list[str]]]:
+    """Each of some chats, with its own facts and 50 of the other chats'."""
+    rng = np.random.default_rng(0)
+    everyones = sorted({fact for chat in chats for fact in chat["persona"]})
+    for chat in chats[which]:
+        others = [fact for fact in everyones if fact not in chat["persona"]]
+        yield chat, [*dict.fromkeys(chat["persona"]), *rng.choice(others, 50, False).tolist()]
 
 
 def verdict(matcher: "pmpc.Matcher", utterance: str, profile: str) -> str:

@@ -11,6 +11,16 @@ from pmpc.detection import clauses
 type Verdict = Literal["stated", "denied"]
 
 _LEAST_CHANCE = 1e-4
+# Of a logistic regression, which benchmarks/fit_facts.py fits.
+WEIGHTS = {
+    "constant": -0.35,
+    "cell": 1.03,
+    "entailed": 1.14,
+    "contradicted": -0.26,
+    "other_number": -1.4,
+    "several_sentences": -5.3,
+    "gap": -2.7,
+}
 
 
 class Match(NamedTuple):
@@ -29,22 +39,19 @@ def verdict(match: Match, entailed: float, contradicted: float) -> tuple[Verdict
         return "denied", float(contradicted * np.interp(match.cell, (0.4, 1.0), (0, 1)))
     if contradicted > 0.5 or (opposed and entailed < 0.5):
         return "stated", 0
-    return "stated", 1 / (1 + math.exp(-_log_odds(match, entailed, contradicted)))
+    found = features(match, entailed, contradicted)
+    return "stated", 1 / (1 + math.exp(-sum(WEIGHTS[name] * found[name] for name in WEIGHTS)))
 
 
-def _log_odds(match: Match, entailed: float, contradicted: float) -> float:
-    """People seldom say a thing in so many words, so a close match counts though not entailed.
-
-    The weights are a logistic regression's. docs/trust.md says on what it was fitted.
-    """
+def features(match: Match, entailed: float, contradicted: float) -> dict[str, float]:
+    """People seldom say a thing in so many words, so a close match counts though not entailed."""
     neutral = max(1 - entailed - contradicted, _LEAST_CHANCE)
-    several_sentences = bool(SENTENCE_BREAK.search(match.profile))
-    return (
-        -0.35
-        + 1.03 * math.log(match.cell)
-        + 1.14 * entailed
-        - 0.26 * math.log(max(contradicted, _LEAST_CHANCE) / neutral)
-        - 1.4 * clauses.numbers_differ(match.said, match.profile)
-        - 5.3 * several_sentences * (1 - entailed)
-        - 2.7 * match.gap * (1 - entailed)
-    )
+    return {
+        "constant": 1,
+        "cell": math.log(match.cell),
+        "entailed": entailed,
+        "contradicted": math.log(max(contradicted, _LEAST_CHANCE) / neutral),
+        "other_number": clauses.numbers_differ(match.said, match.profile),
+        "several_sentences": bool(SENTENCE_BREAK.search(match.profile)) * (1 - entailed),
+        "gap": match.gap * (1 - entailed),
+    }
