@@ -73,13 +73,12 @@ class TextScorer:
         for part in slices(len(contexts), _CONTEXTS_A_BATCH):
             with self.cuts_already_reported():
                 side = self.tokenize("context", contexts[part])
-            queries, weights = (
-                np.zeros((len(side.sentences), 0)),
-                np.ones(len(side.sentences), bool),
-            )
             if self.indexable:
                 queries = self.runtime.queries(side.sentences)
                 weights = self.runtime.weights(queries)
+            else:  # There are no vectors, and every utterance weighs the same.
+                queries = np.zeros((len(side.sentences), 0))
+                weights = np.ones(len(side.sentences), bool)
             for logit, slots in zip(logits[part], side.rows, strict=True):
                 rows = slots[slots > 0]
                 found.append(self.log_ratios(logit, queries[rows], weights[rows]))
