@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import tensorflow as tf
 from keras import ops
 
 from pmpc.models.base import MatchingModel, Sentences
@@ -14,6 +15,8 @@ from pmpc.training.optimizers import MirroredLossScale, make_optimizer
 
 class Objective(keras.Model):
     """Turns a batch from `batches.py` into (contexts, candidates) logits."""
+
+    train_function: Any
 
     def __init__(self, model: MatchingModel, recipe: Recipe, total_steps: int) -> None:
         super().__init__()
@@ -44,6 +47,16 @@ class Objective(keras.Model):
         logits = scorer(context, persona, plan=batch["scorer_plan"], training=training)
         candidates = 1 if self.recipe.loss == "sigmoid" else self.recipe.sampled_distractors + 1
         return ops.reshape(logits, (-1, candidates))
+
+    def make_train_function(self, force: bool = False) -> None:
+        """Traces once, for the dataset's shapes. Keras would trace anew as batches' shapes vary."""
+        is_new = force or self.train_function is None
+        super().make_train_function(force)
+        if ON_TENSORFLOW and is_new:
+            step = self.train_function
+            self.train_function = tf.function(
+                lambda batches: step([batches.get_next()]), autograph=False, reduce_retracing=True
+            )
 
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
         """All is built. Keras would average the devices' shards, which differ in shape."""
