@@ -11,7 +11,8 @@ import numpy as np
 
 from pmpc.detection import clauses
 from pmpc.detection.explaining import Grids
-from pmpc.detection.judge import load_judge
+from pmpc.detection.judge import Finding, examine
+from pmpc.detection.negation import Pair, says_no
 from pmpc.detection.search import Search
 from pmpc.scoring.metrics import best
 
@@ -37,7 +38,7 @@ class _Matches(NamedTuple):
     weights: np.ndarray
     cells: np.ndarray  # Of the part of each utterance that bears on the profile.
     whole: np.ndarray  # Of all of it.
-    opposed: np.ndarray  # Whether just one of the two says no.
+    opposed: np.ndarray  # Whether just one of the two says no, in any clause.
 
 
 class Checked:
@@ -51,8 +52,8 @@ class Checked:
         self._vectors = matcher.vectors([*said, *own, *told])
         self.queries, own_queries, told_queries = np.split(self._vectors, 3)
         self.weights = matcher.runtime.weights(self.queries)
-        self._says_no = [np.array(list(map(clauses.says_no, texts))) for texts in (told, own)]
-        self._verdicts: dict[tuple[str, str], np.ndarray] = {}
+        self._says_no = [np.array(list(map(says_no, texts))) for texts in (told, own)]
+        self._verdicts: dict[Pair, Finding] = {}
 
         self.scores = score(own_queries, self.weights)
         size = max(min(_MOST_CELLS // (5 * len(said)), _SHORTLIST), _LEAST_SHORTLIST)
@@ -81,11 +82,11 @@ class Checked:
         texts: list[Sequence[str]] = [
             read(store.persona(n).profiles, "persona")[1] for n in positions
         ]
-        of_others, says_no = np.zeros((2, *real.shape, 1), bool)
+        of_others, negative = np.zeros((2, *real.shape, 1), bool)
         of_others[real] = [[clauses.names_someone(profile)] for text in texts for profile in text]
-        says_no[real] = [[clauses.says_no(profile)] for text in texts for profile in text]
+        negative[real] = [[says_no(profile)] for text in texts for profile in text]
         cells = np.where(of_others, told, own)
-        opposed = says_no != np.where(of_others, *self._says_no)
+        opposed = negative != np.where(of_others, *self._says_no)
         weights = self._search.roster.weights[rows] * real
         return _Matches(texts, weights, cells, whole, opposed)
 
@@ -95,11 +96,9 @@ class Checked:
             grids, unchecked = self._assess(matches)
             if not (pairs := self._next_pairs(matches, grids, unchecked)):
                 return grids
-            self._verdicts.update(zip(pairs, load_judge().classify(pairs), strict=True))
+            self._verdicts.update(zip(pairs, examine(self._matcher, pairs), strict=True))
 
-    def _next_pairs(
-        self, matches: _Matches, grids: Grids, unchecked: np.ndarray
-    ) -> list[tuple[str, str]]:
+    def _next_pairs(self, matches: _Matches, grids: Grids, unchecked: np.ndarray) -> list[Pair]:
         """Of the best hits as things stand, the strongest matches that count and are unchecked."""
         leaders = best(grids.totals(self._matcher), _HITS_A_ROUND)
         cells = grids.cells[leaders]
@@ -110,7 +109,7 @@ class Checked:
         pairs = (self._pair(u, matches.profiles[leaders[n]][p]) for n, p, u in places[strongest])
         return list(dict.fromkeys(pairs))[:room]
 
-    def _pair(self, utterance: int, profile: str) -> tuple[str, str]:
+    def _pair(self, utterance: int, profile: str) -> Pair:
         return self._statements[utterance].bearing_on(profile), profile
 
     def _assess(self, matches: _Matches) -> tuple[Grids, np.ndarray]:
@@ -118,7 +117,7 @@ class Checked:
         texts, weights, cells, whole, opposed = matches
         floor = self._matcher.match_floor
         entailed, contradicted = np.zeros((2, *cells.shape), "float32")
-        same_subject = cells > _STRONG
+        opposed, shared = opposed.copy(), np.zeros(cells.shape, bool)
         # Checked are matches, possible denials, and the best cell of a persona that has neither.
         close = cells > np.where(opposed, _LEAST_DENIAL, floor)
         unchecked = close | (cells == cells.max(axis=(1, 2), keepdims=True)) & (cells != 0)
@@ -126,12 +125,12 @@ class Checked:
         for n, p in np.argwhere(unchecked.any(axis=2)):
             for u in np.flatnonzero(unchecked[n, p]) if texts[n][p] in judged else ():
                 if (pair := self._pair(int(u), texts[n][p])) in self._verdicts:
-                    entailed[n, p, u], contradicted[n, p, u] = self._verdicts[pair]
-                    same_subject[n, p, u] |= clauses.share_a_word(*pair)
-                    unchecked[n, p, u] = False
+                    at = n, p, u
+                    entailed[at], contradicted[at], opposed[at], shared[at] = self._verdicts[pair]
+                    unchecked[at] = False
 
         against = close & opposed & (contradicted > 0.5)
-        denied = against & same_subject & (contradicted > _SURE)
+        denied = against & (shared | (cells > _STRONG)) & (contradicted > _SURE)
         # A "not" that the model passes over is often a stray, so it harms only a lone match.
         matched = (cells > floor).any(axis=2, keepdims=True)
         suspect = opposed & ~unchecked & (matched.sum(axis=1, keepdims=True) == matched)

@@ -11,11 +11,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-def _any_of(words: str) -> str:
+def any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})\\b"
 
 
-_PERSON = _any_of("""
+_PERSON = any_of("""
     (?:step|grand|god)?(?:mother|father|mom|mum|dad|parent|son|daughter|kid|sister|brother)s?
     (?:step|grand)?child(?:ren)? mama momma mommy papa daddy grandma grandpa granny nana folks
     wife husband hubby spouse partner fianc[eé]e? (?:boy|girl)?friends? bf gf ex bro sis siblings?
@@ -25,23 +25,23 @@ _PERSON = _any_of("""
     guys? m[ae]n wom[ae]n lady girls? boys? people someone somebody everyone everybody
 """)
 # Someone else only after "my" or "our". Otherwise it may well be the speaker.
-_ROLE = _any_of("""
+_ROLE = any_of("""
     teachers? professors? tutor instructor coach trainer students? doctor dentist therapist nurse
     vet lawyer accountant agent mechanic barber hairdresser pastor priest supervisor assistant nanny
 """)
-_YOU = _any_of("you u ya yall your ur yours")
-_HELPING = _any_of("do does did are r is was were have has can could would will should ever")
-_ASKING = _any_of("what whats which where when why how wbu hbu any got")
+_YOU = any_of("you u ya yall your ur yours")
+_HELPING = any_of("do does did are r is was were have has can could would will should ever")
+_ASKING = any_of("what whats which where when why how wbu hbu any got")
 # After a name, as in "Ann plays chess". Case is of no help, since people leave out capitals.
-_WHAT_PEOPLE_DO = _any_of("""
+_WHAT_PEOPLE_DO = any_of("""
     works plays goes lives loves likes enjoys hates sings drives rides runs swims teaches studies
     owns speaks collects eats drinks smokes cooks bakes writes reads paints wants volunteers
 """)
-_FILLER = _any_of("""
+_FILLER = any_of("""
     and but so or while whereas meanwhile unlike because since though although plus also now then
     well oh ah wow hey hi yes yeah no nah lol ok okay btw actually anyway apparently honestly
 """)
-_DETERMINER = _any_of("my our his her their a an the this that one some both all most")
+_DETERMINER = any_of("my our his her their a an the this that one some both all most")
 
 _BREAK = re.compile(
     r" [,;:] "
@@ -66,28 +66,10 @@ _SOMEONE = re.compile(
 )
 _TIE = re.compile(rf"\b(?:my|our) ((?:\w+ )?{_PERSON})")
 _ANYONE = re.compile(rf"\b(?:{_PERSON}|family\b)")
-_NEGATIVE = re.compile(
-    r"\b(?:used to|gave up|given up|far from|sick of|tired of|steer clear|stay away|waste of"
-    r"|up the wall|idea of hell)\b|\b"
-    + _any_of("""
-        no not never cannot cant wont aint nobody none nothing neither nor without hardly barely
-        quit stopped anymore hates? hated dislikes? detests? despises? loathe[sd]? dreads? avoids?
-        allergic afraid scared scares? terrif\\w+ bore[sd]? boring dull\\w*
-        gross disgust\\w+ awful worst horrible terrible sucks? torture miserable annoy\\w* overrated
-    """)
-)
-# These deny nothing: an answer to the turn before, and sayings such as "I can't wait".
-_NOT_A_DENIAL = re.compile(
-    rf"^(?:{_any_of('well oh lol haha')}[ ,]*)?(?:no|not really|not much)[ ,]+(?=(?:i|we|my|but) )"
-    r"|\b(?:cannot|cant|(?:can|ca|could) not) (?:wait|resist|help|believe|stop|get enough)\b"
-    r"|\b(?:cannot|cant|not|never) (?:\w+ ){1,3}without\b|\bnever (?:get )?(?:tired|bored|sick)\b"
-    r"|\bnot (?:only|just|(?:too |that )?(?:bad|long ago))\b|\bno (?:doubt|matter|worries)\b"
-    r"|\bnothing (?:but|beats|better|like a)\b"
-)
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split(), 2)}
 _COMMON = re.compile(
-    _any_of("""
+    any_of("""
         the and but not have has had like love with for you are was that this very really just any
         all too much can cannot never hate out get when they them there about also some from been
     """)
@@ -132,11 +114,6 @@ def names_someone(profile: str) -> bool:
     return bool(_ANYONE.search(profile))
 
 
-def says_no(sentence: str) -> bool:
-    """A denial needs this of just one side, since the model sets "a dog" against "a cat" too."""
-    return bool(_NEGATIVE.search(_NOT_A_DENIAL.sub("", sentence)))
-
-
 def numbers_differ(said: str, profile: str) -> bool:
     """Whether both give numbers, and one of the profile's was not said."""
     given, claimed = (
@@ -149,10 +126,13 @@ def numbers_differ(said: str, profile: str) -> bool:
 def share_a_word(said: str, profile: str) -> bool:
     """One that is not common, whatever its ending."""
     first, second = (
-        {word.rstrip("s")[:4] for word in text.split() if len(word) > 2 and not _COMMON.match(word)}
-        for text in (said, profile)
+        {word.rstrip("s")[:4] for word in uncommon_words(text)} for text in (said, profile)
     )
     return not first.isdisjoint(second)
+
+
+def uncommon_words(text: str) -> list[str]:
+    return [word for word in text.split() if len(word) > 2 and not _COMMON.match(word)]
 
 
 def _clauses(sentence: str) -> Iterator[tuple[About, str]]:

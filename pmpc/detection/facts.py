@@ -7,16 +7,17 @@ import numpy as np
 
 from pmpc.data.parts import slices
 from pmpc.detection import clauses
-from pmpc.detection.judge import load_judge
+from pmpc.detection.judge import examine
 from pmpc.detection.text_scorer import TextScorer
 from pmpc.detection.vectors import Vectors
 from pmpc.detection.verdicts import Match, Verdict, verdict
 from pmpc.errors import UserError
+from pmpc.runtimes.roster import SENTENCES_A_PART
 
 MOST_PAIRS = 500  # That the entailment model sees.
 _SENTENCES_A_PROFILE = 3
 _LEAST_CELL, _WEAK_CELLS_A_CLAUSE = 0.3, 5  # Under the floor of a match, only a few are checked.
-_CELLS_A_BLOCK, _MOST_SENTENCES_A_BLOCK = 1 << 22, 4096
+_CELLS_A_BLOCK = 1 << 22
 _SURE = 0.75
 
 
@@ -65,9 +66,9 @@ def find_facts(
         return []
 
     found: dict[str, tuple[int, Fact]] = {}
-    judged = load_judge().classify([(match.said, match.profile) for match in matches.values()])
-    for (position, text), chances in sorted(zip(matches, judged.tolist(), strict=True)):
-        fact = Fact(text, typed[position], *verdict(matches[position, text], *chances))
+    judged = examine(matcher, [(match.said, match.profile) for match in matches.values()])
+    for (position, text), finding in sorted(zip(matches, judged, strict=True)):
+        fact = Fact(text, typed[position], *verdict(matches[position, text], finding))
         if fact.probability > (_to_replace(found[text][1], fact) if text in found else 0.5):
             found[text] = position, fact
     return [fact for _, fact in sorted(found.values(), key=lambda x: (x[0], -x[1].probability))]
@@ -90,7 +91,7 @@ def _closest(matcher: TextScorer, queries: np.ndarray, keys: Vectors) -> tuple[n
         rows, columns = np.nonzero(table >= least)
         return table[rows, columns], part.start + rows, columns
 
-    parts = slices(len(keys), min(max(_CELLS_A_BLOCK // len(queries), 1), _MOST_SENTENCES_A_BLOCK))
+    parts = slices(len(keys), min(max(_CELLS_A_BLOCK // len(queries), 1), SENTENCES_A_PART))
     found = matcher.runtime.map(strongest, parts)
     cells, rows, columns = map(np.concatenate, zip(*found, strict=True))
     by_column = np.lexsort((-cells, columns))

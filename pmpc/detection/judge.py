@@ -4,16 +4,36 @@ import functools
 import re
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pmpc.data.pieces import PieceTokenizer
 from pmpc.data.tokenizing import Limits, pad
+from pmpc.detection.clauses import share_a_word
+from pmpc.detection.negation import Pair, says_no, spelled_out, without_asides
+from pmpc.detection.text_scorer import TextScorer
 from pmpc.runtimes.exports import ENTAILMENT, is_exported, open_export
 from pmpc.runtimes.sessions import Graph
 
 _LIMITS = Limits(tokens=64)
 _PIECES_A_BATCH = 128
+
+
+class Finding(NamedTuple):
+    entailed: float
+    contradicted: float
+    opposed: bool  # Whether just one of the two says no.
+    share_a_word: bool
+
+
+def examine(matcher: TextScorer, pairs: Sequence[Pair]) -> list[Finding]:
+    narrowed = without_asides(matcher, pairs)
+    chances = load_judge().classify([(spelled_out(said), profile) for said, profile in narrowed])
+    return [
+        Finding(entailed, contradicted, says_no(pair[0]) != says_no(pair[1]), share_a_word(*pair))
+        for pair, (entailed, contradicted) in zip(narrowed, chances.tolist(), strict=True)
+    ]
 
 
 class Judge:
@@ -23,7 +43,7 @@ class Judge:
         self._tokenizer = PieceTokenizer(reading, {}, marked=False)
         self._graph = Graph(folder / f"{ENTAILMENT}.onnx")
 
-    def classify(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+    def classify(self, pairs: Sequence[Pair]) -> np.ndarray:
         """(utterance, profile) in Persona-Chat's form -> P(entailment), P(contradiction)."""
         texts = [list(map(_as_printed, pair)) for pair in pairs]
         side, (first, last) = self._tokenizer.side("pair", texts, _LIMITS), self._tokenizer.marks

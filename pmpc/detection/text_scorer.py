@@ -109,10 +109,11 @@ class TextScorer:
         """(utterances, dimension). Their products with the runtime's `keys` are the grid."""
         return self.vectors(self._read("context", [context])[0])
 
-    def vectors(self, sentences: Sequence[str]) -> np.ndarray:
-        """`query_vectors` of sentences that the tokeniser has read. An empty one gives zeros."""
-        side = self._side("context", [sentences])
-        return self.runtime.queries(side.sentences)[side.rows[0]]
+    def vectors(self, sentences: Sequence[str], kind: str = "context") -> np.ndarray:
+        """Queries, or a "persona"'s keys, of sentences already read. An empty one gives zeros."""
+        side = self._side(kind, [sentences])
+        encode = self.runtime.queries if kind == "context" else self.runtime.keys
+        return encode(side.sentences)[side.rows[0]]
 
     def tokenize(self, kind: str, texts: Texts) -> Side:
         """Normalises each "context" or "persona", and warns if the model's limits cut any."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from pmpc.data.text import SENTENCE_BREAK
 from pmpc.detection import clauses
+from pmpc.detection.judge import Finding
 
 type Verdict = Literal["stated", "denied"]
 
@@ -32,19 +33,20 @@ class Match(NamedTuple):
     gap: float  # How much better the same clause matches its best profile.
 
 
-def verdict(match: Match, entailed: float, contradicted: float) -> tuple[Verdict, float]:
-    opposed = clauses.says_no(match.said) != clauses.says_no(match.profile)
+def verdict(match: Match, finding: Finding) -> tuple[Verdict, float]:
+    entailed, contradicted, opposed, _ = finding
     if opposed and contradicted > 0.5:
         # Two sentences on different subjects often count as contradicting each other.
         return "denied", float(contradicted * np.interp(match.cell, (0.4, 1.0), (0, 1)))
     if contradicted > 0.5 or (opposed and entailed < 0.5):
         return "stated", 0
-    found = features(match, entailed, contradicted)
+    found = features(match, finding)
     return "stated", 1 / (1 + math.exp(-sum(WEIGHTS[name] * found[name] for name in WEIGHTS)))
 
 
-def features(match: Match, entailed: float, contradicted: float) -> dict[str, float]:
+def features(match: Match, finding: Finding) -> dict[str, float]:
     """People seldom say a thing in so many words, so a close match counts though not entailed."""
+    entailed, contradicted = finding.entailed, finding.contradicted
     neutral = max(1 - entailed - contradicted, _LEAST_CHANCE)
     return {
         "constant": 1,

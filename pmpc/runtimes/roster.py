@@ -8,7 +8,7 @@ from pmpc.data.parts import slices
 from pmpc.runtimes.base import Runtime
 
 _CELLS_A_BLOCK = 1 << 18  # A block of grids stays in the processor's cache.
-_SENTENCES_A_PART = 4096
+SENTENCES_A_PART = 4096
 _LARGEST_TABLE = 1 << 25  # Cells. Past this, each block makes only the products that it needs.
 
 
@@ -25,7 +25,7 @@ class Roster:
 
     def __init__(self, runtime: Runtime, keys: Keys, rows: np.ndarray, starts: np.ndarray) -> None:
         self._runtime, self._keys = runtime, keys
-        self._parts = slices(len(keys), _SENTENCES_A_PART)
+        self._parts = slices(len(keys), SENTENCES_A_PART)
         self.weights = np.concatenate([runtime.weights(keys[part]) for part in self._parts])
         # Personas of one size go together, so that no work is spent on empty slots.
         sizes = np.diff(starts)

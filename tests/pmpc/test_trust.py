@@ -65,6 +65,34 @@ def test_a_stray_not_leaves_a_match_standing_beside_another():
     assert [entry.profile for entry in hit.evidence] == persona
 
 
+@pytest.mark.parametrize(
+    ("said", "profile", "verdict"),
+    [
+        ("I recently broke my arm so I am not working.", "I have a cast on my arm.", "stated"),
+        ("I don't drink wine, but I love beer.", "I enjoy a cold beer.", "stated"),
+        ("I'm expecting a child.", "I am having a baby and I have never given birth.", "stated"),
+        ("I don't have a cat, but I have a dog.", "I have a cat.", "denied"),
+        ("I own a guitar, but I can't play.", "I play the guitar.", "denied"),
+        ("I don't ride a bike.", "I ride a bike because I do not have a car.", "denied"),
+    ],
+)
+def test_a_not_counts_only_against_what_its_clause_is_about(said, profile, verdict):
+    [evidence] = small().index([[profile]]).search([said])[0].evidence
+    assert (evidence.profile == profile, bool(evidence.denies)) == (
+        verdict == "stated",
+        verdict == "denied",
+    )
+    assert [fact.verdict for fact in small().facts([said], [profile])] == [verdict]
+
+
+def test_what_one_used_to_do_is_stated_only_of_the_past():
+    found = small().facts(["I used to smoke."], ["I smoke.", "I was a smoker."])
+    assert {fact.profile: fact.verdict for fact in found} == {
+        "I smoke.": "denied",
+        "I was a smoker.": "stated",
+    }
+
+
 def test_a_reply_or_a_saying_denies_no_fact():
     said = ["No, I like soccer, I am on the school team.", "I couldn't live without coffee."]
     found = small().facts(said, ["I play football.", "I love coffee."])

@@ -33,25 +33,6 @@ def test_only_what_is_said_of_oneself_is_ones_own(said, own):
     assert clauses.statement(normalize(said)).own == own
 
 
-@pytest.mark.parametrize(
-    ("said", "says_no"),
-    [
-        ("No, I like soccer.", False),
-        ("Oh no, my hobby is chess.", False),
-        ("I can't wait to go hiking!", False),
-        ("I couldn't live without coffee.", False),
-        ("I never get tired of jazz.", False),
-        ("I bought a home not too long ago.", False),
-        ("No, I don't swim.", True),
-        ("No pets here.", True),
-        ("I can't wait to quit.", True),
-        ("I live without a car.", True),
-    ],
-)
-def test_a_reply_or_a_saying_is_no_denial(said, says_no):
-    assert clauses.says_no(normalize(said)) == says_no
-
-
 def test_a_profile_about_someone_else_meets_what_was_told_of_them():
     statement = clauses.statement("my mom is a nurse , are you ?")
     assert statement.bearing_on("my mother works in a hospital .") == "my mom is a nurse"
