@@ -28,6 +28,7 @@ _SURE, _STRONG = 0.9, 1.4
 _PENALTY = 0.2  # A denial takes off this share of what the match would have added.
 _CLOSE = 1.2, 1.7  # From the first of these cells to the second, a contradiction comes to count.
 _OPPOSED = 0.6  # How much of a contradiction it is if just one of the two says no.
+_LEAST_WORDS = 3  # In a clause that may match by itself.
 _CORROBORATION = 5  # A hint may be this many times the support for another profile.
 
 
@@ -49,8 +50,11 @@ class Checked:
         self._search, score = search, search.roster.scores
         self._statements = list(map(functools.cache(clauses.statement), said))
         own, told = zip(*self._statements, strict=True)
-        self._vectors = matcher.vectors([*said, *own, *told])
-        self.queries, own_queries, told_queries = np.split(self._vectors, 3)
+        apart = [(n, clause) for n, text in enumerate(own) for clause in _clauses_apart(text)]
+        self._clause_owners = [n for n, _ in apart]
+        self._vectors = matcher.vectors([*said, *own, *told, *(clause for _, clause in apart)])
+        self._cuts = len(said) * np.arange(1, 4)
+        self.queries, own_queries, told_queries, _ = np.split(self._vectors, self._cuts)
         self.weights = matcher.runtime.weights(self.queries)
         self._says_no = [np.array(list(map(says_no, texts))) for texts in (told, own)]
         self._verdicts: dict[Pair, Finding] = {}
@@ -78,7 +82,7 @@ class Checked:
         store, read = self._search.store, self._matcher.tokenizer.read
         rows, real = store.slots(positions)
         products = self._search.roster.grids(self._vectors, rows) * real[..., None]
-        whole, own, told = np.split(products, 3, axis=2)
+        whole, own, told, apart = np.split(products, self._cuts, axis=2)
         texts: list[Sequence[str]] = [
             read(store.persona(n).profiles, "persona")[1] for n in positions
         ]
@@ -86,6 +90,9 @@ class Checked:
         of_others[real] = [[clauses.names_someone(profile)] for text in texts for profile in text]
         negative[real] = [[says_no(profile)] for text in texts for profile in text]
         cells = np.where(of_others, told, own)
+        # The best of several weak cells is only luck, so a clause counts if it is a match.
+        apart = np.where(apart > self._matcher.match_floor, apart, -np.inf)
+        np.maximum.at(cells.T, self._clause_owners, apart.T)
         opposed = negative != np.where(of_others, *self._says_no)
         weights = self._search.roster.weights[rows] * real
         return _Matches(texts, weights, cells, whole, opposed)
@@ -140,6 +147,12 @@ class Checked:
         hinted = np.maximum(trusted, np.minimum(whole, _hints(trusted, floor)))
         shown = np.where(denied, -_PENALTY * cells, hinted).astype("float32")
         return Grids(shown, weights, self.weights[None], denied), unchecked
+
+
+def _clauses_apart(own: str) -> list[str]:
+    """One vector blurs "I'm a nurse and I have two dogs", so each clause may match by itself."""
+    parts = [] if says_no(own) else clauses.parts(own)
+    return [part for part in parts if part != own and len(part.split()) >= _LEAST_WORDS]
 
 
 def _hints(trusted: np.ndarray, floor: float) -> np.ndarray:

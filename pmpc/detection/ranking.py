@@ -10,7 +10,7 @@ from pmpc.detection.text_scorer import TextScorer
 from pmpc.scoring.calibration import posterior
 from pmpc.scoring.metrics import best
 
-_LOST_IN_CHECKING = 0.2  # In log odds. Calibration is fitted on unchecked scores, which run higher.
+_LOST_IN_CHECKING = 0.1  # In log odds. Calibration is fitted on unchecked scores, which run higher.
 
 
 def find_hits(

@@ -51,6 +51,13 @@ def test_a_denial_counts_against_and_unchecked_search_is_score():
     assert unchecked.score == pytest.approx(small().score([said], [NURSE]).item(), abs=1e-4)
 
 
+def test_each_clause_of_a_sentence_can_be_a_match():
+    persona = [*NURSE, "I like hiking."]
+    said = "I work at a hospital, I have a pair of beagles and I climb mountains"
+    [hit] = small().index([persona]).search([said])
+    assert (hit.explanation.grid > small().match_floor).tolist() == [[True] * 3]
+
+
 def test_a_contradiction_on_another_subject_is_no_denial():
     [hit] = (
         small().index([["I have no history of being monogamous."]]).search(["I have a boyfriend"])
