@@ -65,7 +65,7 @@ def test_search_equals_score_then_sort(name, context, personas, k):
     with pytest.MonkeyPatch.context() as patch:  # Small inputs then cross every boundary.
         patch.setattr(roster, "_LARGEST_TABLE", 20)
         patch.setattr(roster, "_CELLS_A_BLOCK", 12)
-        patch.setattr(roster, "_SENTENCES_A_PART", 3)
+        patch.setattr(roster, "SENTENCES_A_PART", 3)
         patch.setattr(index_module, "_PERSONAS_A_BATCH", 4)
         hits = matcher(name).index(personas).search(context, k)
     assert_brute_force(hits, matcher(name).score([context], personas)[0], k)
