@@ -29,6 +29,7 @@ setup(
         "emoji>=2.10",
         "filelock>=3.12",
         "ftfy>=6.3",
+        "httpx2<2.19",  # With 2.19, a long HF_HUB_ETAG_TIMEOUT makes every download fail.
         "huggingface_hub>=2",
         # Each keras-hub imports private parts of Keras, so the two move together.
         "keras>=3.16,<3.17",

@@ -1,5 +1,8 @@
+import http.server
 import json
+import threading
 
+import huggingface_hub
 import keras_nlp
 import numpy as np
 import pytest
@@ -27,6 +30,15 @@ def test_vectors_agree_with_sentence_transformers(name):
     vectors = matcher.query_vectors(list(REFERENCE[name])) / matcher.recipe.cosine_scale
     np.testing.assert_allclose(vectors[:, :16], list(REFERENCE[name].values()), atol=5e-4)
     assert len(matcher.source["revision"]) == 40
+
+
+def test_the_hub_client_connects_under_a_timeout_of_years(monkeypatch):
+    """People set HF_HUB_ETAG_TIMEOUT that high to mean "never"."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        assert huggingface_hub.get_session().head(address, timeout=10**9).status_code == 200
 
 
 def declared(folder, **files):
