@@ -6,7 +6,7 @@ from pmpc.errors import UserError
 from pmpc.recipes import Recipe, make_recipe
 from tests.conftest import ROOT
 
-RUNS = sorted(ROOT.glob("docs/runs/*-released-*/results.json"))
+RUNS = sorted(ROOT.glob("docs/runs/**/*-released-*/results.json"))
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_an_unknown_name_is_an_error(fields, message):
         Recipe(**{"framework": "u2p", "encoder": "bow"} | fields)
 
 
-@pytest.mark.parametrize("path", RUNS, ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("path", RUNS, ids=lambda path: str(path.parent.relative_to(ROOT)))
 def test_the_published_runs_used_todays_recipes(path):
     saved = Recipe(**json.loads(path.read_text())["settings"]["recipe"])
     flags = {"aggregation": saved.aggregation, "max_steps": saved.max_steps}
